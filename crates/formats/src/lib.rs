@@ -1,0 +1,1 @@
+//! Readers and writers of model and feature-model files for Kindred.

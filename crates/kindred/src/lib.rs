@@ -1,0 +1,1 @@
+//! Verify and test every variant of a configurable system at once.

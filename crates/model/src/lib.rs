@@ -1,0 +1,54 @@
+//! The one model language in memory. Every reader lowers to it, and every engine starts from it.
+//!
+//! A model is a set of processes, each running a [`Machine`]: locations joined by guarded edges.
+//! Processes interleave and talk through variables and channels. Features are constants of a
+//! product and may stand in any expression. The comments on these types are the semantics.
+
+mod data;
+mod expr;
+mod ids;
+mod machine;
+mod operators;
+mod property;
+
+pub use data::{ChannelType, Enumeration, Initial, Notation, Overflow, Segment, Type, Variable};
+pub use expr::{ChannelQuery, Expr, ExprKind, Pattern, Place, ProcessRef, Selection};
+pub use ids::{ChannelTypeId, EnumerationId, FeatureId, LocationId, MachineId, VariableId};
+pub use machine::{Action, Control, Edge, Effect, Location, Machine, Mark, Placement, Text};
+pub use operators::{BinaryOp, UnaryOp};
+pub use property::{Direction, Event, Ltl, Monitor, MonitorKind, MonitorLocation, Property, Requirement};
+
+use kindred_source::Span;
+
+/// Starting one more process than this is a fault.
+pub const MAX_PROCESSES: usize = 255;
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub features: Vec<Feature>,
+    pub enumerations: Vec<Enumeration>,
+    /// Global and local ones together. They are initialised in this order.
+    pub variables: Vec<Variable>,
+    pub channel_types: Vec<ChannelType>,
+    pub machines: Vec<Machine>,
+    /// The processes that exist at the start. A process's id is its position.
+    pub processes: Vec<Process>,
+    pub monitors: Vec<Monitor>,
+    /// The properties stored in the model.
+    pub properties: Vec<Property>,
+}
+
+/// A Boolean feature, bound to the feature model by its name.
+#[derive(Clone, Debug)]
+pub struct Feature {
+    pub name: String,
+    pub span: Span,
+}
+
+/// Its machine's parameters start at 0.
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub machine: MachineId,
+    /// Of the processes that can move, only those of the highest priority may. The usual one is 1.
+    pub priority: u8,
+}

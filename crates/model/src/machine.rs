@@ -1,0 +1,150 @@
+//! Machines: locations and the edges between them.
+//!
+//! A *move* is one process taking one enabled edge, or two taking a rendezvous. A *step* is a move
+//! and those that [`Control`] ties to it. Only the states between steps are seen by properties.
+//!
+//! A fault, while testing an edge or taking it, counts as a step that has no successor. A state with
+//! no step is a deadlock unless every process is at a location marked [`Mark::End`].
+
+use kindred_source::Span;
+
+use crate::{Expr, LocationId, MachineId, Pattern, Place, Selection};
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub name: String,
+    pub locations: Vec<Location>,
+    pub start: LocationId,
+    /// A guard on every edge, except those that follow an [indivisible](Control::Indivisible) one.
+    /// Process priorities apply to the same edges.
+    pub provided: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Location {
+    pub names: Vec<String>,
+    pub marks: Vec<Mark>,
+    /// What [`ExprKind::LocationNumber`](crate::ExprKind::LocationNumber) gives.
+    pub number: i32,
+    pub edges: Vec<Edge>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// Staying here for ever is no deadlock.
+    End,
+    Accept,
+    Progress,
+}
+
+/// Enabled when no edge that it yields to is, its guard holds, and its action can run; tested in that order.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    /// Positions of earlier edges of the same location: this is `else`, an escape or an ordered choice.
+    ///
+    /// A rendezvous send is enabled if a receiver is ready. A rendezvous receive never is on its own:
+    /// it yields only to receives that can take the same offer, and only such receives yield to it.
+    pub yields_to: Vec<usize>,
+    pub guard: Option<Expr>,
+    pub action: Action,
+    /// Run in order after the action; in a rendezvous the sender's first.
+    pub effects: Vec<Effect>,
+    pub target: LocationId,
+    pub control: Control,
+    /// The statement as the user wrote it, which a trace shows.
+    pub span: Span,
+}
+
+/// Sending or receiving another number of fields than the channel has is a fault.
+#[derive(Clone, Debug)]
+pub enum Action {
+    Internal,
+    /// On a rendezvous channel, one move together with a matching receive of another process.
+    Send {
+        channel: Expr,
+        values: Vec<Expr>,
+        placement: Placement,
+    },
+    Receive {
+        channel: Expr,
+        patterns: Vec<Pattern>,
+        selection: Selection,
+        keeps_message: bool,
+    },
+    /// Removes the process, and so has no use for a target. Only the one with the highest id can.
+    Exit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Tail,
+    /// Before the first message that is greater, comparing field by field.
+    Sorted,
+}
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Assign(Place, Expr),
+    /// A false condition is a violation, and the run goes on.
+    Assert(Expr),
+    /// Starts a process with the next free id, which goes to `id`.
+    Spawn {
+        machine: MachineId,
+        arguments: Vec<Expr>,
+        priority: u8,
+        id: Option<Place>,
+    },
+    /// Keeps the low eight bits, and does nothing if there is no such process.
+    SetPriority {
+        process: Expr,
+        priority: Expr,
+    },
+    /// Shown in simulations and traces. A search does not evaluate it.
+    Print(Vec<Text>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Text {
+    Literal(String),
+    Decimal(Expr),
+    Unsigned(Expr),
+    Octal(Expr),
+    Hexadecimal(Expr),
+    Character(Expr),
+    Member(crate::EnumerationId, Expr),
+}
+
+/// Who moves after an edge. After a rendezvous, the receiver's edge decides and the sender's does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    /// The step ends.
+    Release,
+    /// The same process goes on if it has an enabled edge; otherwise the step ends. If it can go on
+    /// for ever, that counts as a step back to the state in which the step began.
+    Atomic,
+    /// The same process must go on, without a rendezvous. Blocking, or going on for ever, is a fault.
+    Indivisible,
+}
+
+impl Location {
+    pub fn has(&self, mark: Mark) -> bool {
+        self.marks.contains(&mark)
+    }
+}
+
+impl Edge {
+    /// An edge that is always enabled and does nothing.
+    pub fn skip(target: LocationId, span: Span) -> Self {
+        Self {
+            yields_to: Vec::new(),
+            guard: None,
+            action: Action::Internal,
+            effects: Vec::new(),
+            target,
+            control: Control::Release,
+            span,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What can be asked of a model, whichever syntax the question came in.
+
+use kindred_source::Span;
+
+use crate::{Expr, Machine};
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub name: String,
+    pub requirement: Requirement,
+}
+
+#[derive(Clone, Debug)]
+pub enum Requirement {
+    /// Both of the next two.
+    Safety,
+    /// No assertion fails, no monitor objects and nothing faults.
+    Assertions,
+    NoDeadlock,
+    /// Every run satisfies the formula. A run that can go no further repeats its last state.
+    Ltl(Ltl),
+    /// No run is matched by the claim, which takes one step on each state of the run, the first included.
+    ///
+    /// It matches by reaching a location with an [`Exit`](crate::Action::Exit) edge, by an assertion
+    /// failing (its own, or a process's in a step that it has allowed), or by a cycle through a state in
+    /// which it or a process is at an [`Accept`](crate::Mark::Accept) mark. Where it blocks, the run is
+    /// dropped. Runs repeat their last state as above. Its edges have only guards, assertions and prints.
+    Never(Machine),
+    /// No cycle of steps passes a state in which a process is at an [`Accept`](crate::Mark::Accept) mark.
+    NoAcceptCycle,
+    /// Every cycle of steps passes a state in which a process is at a [`Progress`](crate::Mark::Progress) mark.
+    Progress,
+}
+
+#[derive(Clone, Debug)]
+pub enum Ltl {
+    Atom(Expr),
+    Not(Box<Ltl>),
+    And(Box<Ltl>, Box<Ltl>),
+    Or(Box<Ltl>, Box<Ltl>),
+    Implies(Box<Ltl>, Box<Ltl>),
+    Equivalent(Box<Ltl>, Box<Ltl>),
+    Next(Box<Ltl>),
+    Always(Box<Ltl>),
+    Eventually(Box<Ltl>),
+    Until(Box<Ltl>, Box<Ltl>),
+    WeakUntil(Box<Ltl>, Box<Ltl>),
+    Release(Box<Ltl>, Box<Ltl>),
+}
+
+/// A deterministic machine that follows the sends and receives of the processes. Its location is part of the state.
+///
+/// Its edges are sends and receives of constants and wildcards on global channels. An operation is in
+/// its scope if some edge has the same direction and channel; a rendezvous is a send and then a receive.
+#[derive(Clone, Debug)]
+pub struct Monitor {
+    pub kind: MonitorKind,
+    pub start: usize,
+    pub locations: Vec<MonitorLocation>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MonitorLocation {
+    pub events: Vec<Event>,
+    /// The end of the monitor's text, or a place that its author marked as an end.
+    pub is_end: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub direction: Direction,
+    pub channel: Expr,
+    /// The value that each field must have, or `None` for any.
+    pub fields: Vec<Option<i32>>,
+    pub target: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Send,
+    Receive,
+}
+
+/// Objecting is like a failed assertion. A monitor that cannot follow an operation stops watching.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MonitorKind {
+    /// Objects to an operation in its scope that it cannot follow.
+    Required,
+    /// Objects when it arrives at an end.
+    Forbidden,
+}
+
+impl Ltl {
+    /// The formulas directly inside this one.
+    pub fn operands(&self) -> impl Iterator<Item = &Ltl> {
+        let (first, second) = match self {
+            Ltl::Atom(_) => (None, None),
+            Ltl::Not(a) | Ltl::Next(a) | Ltl::Always(a) | Ltl::Eventually(a) => (Some(a), None),
+            Ltl::And(a, b)
+            | Ltl::Or(a, b)
+            | Ltl::Implies(a, b)
+            | Ltl::Equivalent(a, b)
+            | Ltl::Until(a, b)
+            | Ltl::WeakUntil(a, b)
+            | Ltl::Release(a, b) => (Some(a), Some(b)),
+        };
+        first.into_iter().chain(second).map(|operand| &**operand)
+    }
+}

@@ -1,0 +1,1 @@
+//! A slow, obvious checker and random models to test Kindred against.

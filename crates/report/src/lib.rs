@@ -1,0 +1,1 @@
+//! The findings of Kindred as text and JSON.

@@ -1,0 +1,1 @@
+//! Kindred models compiled to packed states and a step function.

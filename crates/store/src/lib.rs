@@ -1,0 +1,1 @@
+//! The state table and work queue that the search threads of Kindred share.
