@@ -1,0 +1,230 @@
+//! A feature model as clauses that remember where they come from.
+
+use kindred_source::{Diagnostic, Limit};
+use rustc_hash::FxHashMap;
+
+use super::clauses::Distribution;
+use super::{FeatureModel, Origin};
+use crate::{Cnf, Formula, Lit};
+
+/// A rule with more clauses than this gets auxiliary variables, where they are allowed.
+const PLAIN_CLAUSES: usize = 512;
+/// A rule with more clauses than this has no canonical form.
+const CANONICAL_CLAUSES: usize = 1 << 18;
+
+#[derive(Clone, Debug)]
+pub struct Encoding {
+    /// The model's variables keep their numbers, and any auxiliary ones follow.
+    pub cnf: Cnf,
+    /// One for each clause.
+    pub origins: Vec<Origin>,
+}
+
+impl FeatureModel {
+    /// Clauses with exactly one solution for each product that satisfies `selection`.
+    ///
+    /// Rules keep their canonical clauses unless those are too many. Each auxiliary variable is a
+    /// function of the model's own.
+    pub fn encode(&self, selection: Option<&Formula>) -> Result<Encoding, Diagnostic> {
+        let mut encoder = Encoder::new(self.var_count());
+        for rule in self.rules(selection) {
+            encoder.require(&rule.formula, rule.origin).map_err(|_| {
+                self.explosion(rule.origin, "is too large to translate")
+                    .help("use fewer different numbers in it, or round them")
+            })?;
+        }
+        Ok(encoder.encoding)
+    }
+
+    /// The clauses that define zombies: plain distribution, and no auxiliary variable.
+    pub fn encode_canonical(&self, selection: Option<&Formula>) -> Result<Encoding, Diagnostic> {
+        let mut encoder = Encoder::new(self.var_count());
+        for rule in self.rules(selection) {
+            let clauses = Distribution::clauses(&rule.formula, CANONICAL_CLAUSES).ok_or_else(|| {
+                self.explosion(rule.origin, "explodes when it is written as plain clauses")
+                    .help("split it, giving its parts features of their own")
+            })?;
+            clauses.into_iter().for_each(|clause| encoder.add(clause, rule.origin));
+        }
+        Ok(encoder.encoding)
+    }
+
+    fn explosion(&self, origin: Origin, fault: &str) -> Diagnostic {
+        let subject = match origin {
+            Origin::AtLeast(group) | Origin::AtMost(group) => {
+                format!("a group of `{}`", self[self.groups[group].parent].name)
+            }
+            Origin::Selection => "the selection of products".to_owned(),
+            _ => "a constraint".to_owned(),
+        };
+        let error = Diagnostic::error(format!("{subject} {fault}"));
+        self.span_of(origin).into_iter().fold(error, |error, span| error.label(span, "this one"))
+    }
+}
+
+/// A literal, or the constant that a gate folded to.
+#[derive(Clone, Copy, PartialEq)]
+enum Signal {
+    Constant(bool),
+    Lit(Lit),
+}
+
+impl std::ops::Not for Signal {
+    type Output = Signal;
+
+    fn not(self) -> Signal {
+        match self {
+            Signal::Constant(value) => Signal::Constant(!value),
+            Signal::Lit(lit) => Signal::Lit(!lit),
+        }
+    }
+}
+
+struct Encoder {
+    encoding: Encoding,
+    conjunctions: FxHashMap<Vec<Lit>, Lit>,
+}
+
+impl Encoder {
+    fn new(var_count: usize) -> Encoder {
+        let encoding = Encoding { cnf: Cnf::new(var_count), origins: Vec::new() };
+        Encoder { encoding, conjunctions: FxHashMap::default() }
+    }
+
+    fn add(&mut self, clause: impl IntoIterator<Item = Lit>, origin: Origin) {
+        self.encoding.cnf.add_clause(clause);
+        self.encoding.origins.push(origin);
+    }
+
+    fn require(&mut self, formula: &Formula, origin: Origin) -> Result<(), Limit> {
+        if let Formula::And(operands) = formula {
+            return operands.iter().try_for_each(|operand| self.require(operand, origin));
+        }
+        match Distribution::clauses(formula, PLAIN_CLAUSES) {
+            Some(clauses) => clauses.into_iter().for_each(|clause| self.add(clause, origin)),
+            None => match self.define(formula)? {
+                Signal::Constant(true) => {}
+                Signal::Constant(false) => self.add([], origin),
+                Signal::Lit(lit) => self.add([lit], origin),
+            },
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, formula: &Formula) -> Result<Signal, Limit> {
+        let inputs: Vec<Signal> = formula.operands().iter().map(|each| self.define(each)).collect::<Result<_, _>>()?;
+        Ok(match formula {
+            Formula::Constant(value) => Signal::Constant(*value),
+            Formula::Var(var) => Signal::Lit(var.positive()),
+            Formula::Not(_) => !inputs[0],
+            Formula::And(_) => self.and(inputs),
+            Formula::Or(_) => !self.and(inputs.into_iter().map(|input| !input)),
+            Formula::Implies(_) => !self.and([inputs[0], !inputs[1]]),
+            Formula::Iff(_) => {
+                let differences = [self.and([inputs[0], !inputs[1]]), self.and([!inputs[0], inputs[1]])];
+                self.and(differences.map(|difference| !difference))
+            }
+            Formula::AtMost(threshold) => {
+                let ends = [false, true].map(Signal::Constant);
+                threshold.diagram(&threshold.heaviest_first(), ends, |operand, without, with| {
+                    if without == with {
+                        return with;
+                    }
+                    let too_much = self.and([inputs[operand], !with]);
+                    self.and([without, !too_much])
+                })?
+            }
+        })
+    }
+
+    fn and(&mut self, inputs: impl IntoIterator<Item = Signal>) -> Signal {
+        let mut lits = Vec::new();
+        for input in inputs {
+            match input {
+                Signal::Constant(true) => {}
+                Signal::Constant(false) => return input,
+                Signal::Lit(lit) => lits.push(lit),
+            }
+        }
+        lits.sort_unstable();
+        lits.dedup();
+        if lits.len() < 2 {
+            return lits.first().map_or(Signal::Constant(true), |&lit| Signal::Lit(lit));
+        }
+        if let Some(&gate) = self.conjunctions.get(&lits) {
+            return Signal::Lit(gate);
+        }
+        let gate = self.encoding.cnf.new_var().positive();
+        lits.iter().for_each(|&lit| self.add([!gate, lit], Origin::Definition));
+        self.add(lits.iter().map(|&lit| !lit).chain([gate]), Origin::Definition);
+        self.conjunctions.insert(lits, gate);
+        Signal::Lit(gate)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kindred_source::Span;
+
+    use super::*;
+    use crate::{GroupKind, Var, random_models};
+
+    /// Gives each auxiliary variable the value of its gate, whose last clause names it last.
+    fn completed(encoding: &Encoding, mut values: Vec<bool>) -> Vec<bool> {
+        values.resize(encoding.cnf.var_count(), false);
+        for (clause, origin) in encoding.cnf.clauses().zip(&encoding.origins) {
+            if *origin == Origin::Definition && !clause.iter().any(|lit| lit.holds(&values)) {
+                values[clause[clause.len() - 1].var().index()] = true;
+            }
+        }
+        values
+    }
+
+    #[test]
+    fn clauses_and_gates_mean_what_the_formula_does() {
+        let vars: Vec<Var> = (0..6).map(Var::new).collect();
+        for seed in 0..400 {
+            let formula = random_models::formula(&mut fastrand::Rng::with_seed(seed), &vars, 3);
+            let clauses = Distribution::clauses(&formula, CANONICAL_CLAUSES).unwrap();
+            let mut encoder = Encoder::new(vars.len());
+            let signal = encoder.define(&formula).unwrap();
+            for values in random_models::assignments(vars.len()) {
+                let expected = formula.holds(&values);
+                assert_eq!(clauses.iter().all(|clause| clause.iter().any(|lit| lit.holds(&values))), expected);
+                let mut values = completed(&encoder.encoding, values);
+                assert!(encoder.encoding.cnf.holds(&values));
+                match signal {
+                    Signal::Constant(value) => assert_eq!(value, expected),
+                    Signal::Lit(lit) => assert_eq!(lit.holds(&values), expected),
+                }
+                if let Some(last) = values[vars.len()..].last_mut() {
+                    *last = !*last;
+                    assert!(!encoder.encoding.cnf.holds(&values), "an auxiliary variable is free");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_wide_cardinality_is_encoded_but_has_no_canonical_form() {
+        let mut model = FeatureModel::free((0..61).map(|at| format!("F{at}")));
+        let children = model.feature_vars().skip(1).collect();
+        model.add_group(Var::new(0), GroupKind::Cardinality { min: 20, max: 30 }, children, Span::default());
+        assert!(model.encode_canonical(None).unwrap_err().message.contains("a group of `F0` explodes"));
+        let encoding = model.encode(None).unwrap();
+        for chosen in [19, 20, 30, 31] {
+            let values = completed(&encoding, (0..61).map(|at| at <= chosen).collect());
+            assert_eq!(encoding.cnf.holds(&values), (20..=30).contains(&chosen));
+        }
+    }
+
+    #[test]
+    fn the_canonical_clauses_have_the_products_as_solutions() {
+        for seed in 0..200 {
+            let model = random_models::model(&mut fastrand::Rng::with_seed(seed), 8);
+            let cnf = model.encode_canonical(None).unwrap().cnf;
+            let solutions: Vec<_> = random_models::assignments(8).filter(|values| cnf.holds(values)).collect();
+            assert_eq!(solutions, random_models::products(&model, None));
+        }
+    }
+}
