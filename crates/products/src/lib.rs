@@ -1,17 +1,29 @@
 //! Feature models and sets of products. Nothing here knows about behaviour.
 
 pub mod cnf;
+pub mod count;
+mod finder;
 mod formula;
 mod model;
+mod propagate;
+#[cfg(test)]
+mod random_cnf;
 #[cfg(test)]
 mod random_models;
+mod reduce;
+mod sat;
 mod sets;
 mod threshold;
+mod work;
 
 pub use cnf::{Cnf, Lit, Var};
+pub use count::{Circuit, ConditionedCounts};
+pub use finder::{Finder, Repair};
 pub use formula::Formula;
 pub use model::{
     Constraint, Domain, Encoding, Feature, FeatureModel, Group, GroupKind, Notation, Origin, Rule, Shown, Value,
 };
+pub use propagate::{Inference, Propagator};
+pub use sat::Solver;
 pub use sets::Sets;
 pub use threshold::Threshold;
