@@ -1,0 +1,233 @@
+//! The top level of a file, and declarations.
+
+use std::sync::Arc;
+
+use kindred_model::MonitorKind;
+
+use super::{Grammar, Inline, Parsed, Parser};
+use crate::promela::lexer::{Kind, Token};
+use crate::promela::syntax::{
+    Body, Declaration, Declarator, Expr, ExprKind, Initialiser, Item, Name, Proctype, TypeName,
+};
+use crate::promela::{error, limits};
+
+const BASIC_TYPES: [&str; 9] = ["bit", "bool", "byte", "short", "int", "unsigned", "pid", "chan", "mtype"];
+
+impl Parser<'_> {
+    pub(super) fn items(&mut self) -> Parsed<Vec<Item>> {
+        let mut items = Vec::new();
+        loop {
+            self.separators();
+            if self.token().kind == Kind::End {
+                return Ok(items);
+            }
+            items.extend(self.item()?);
+        }
+    }
+
+    fn item(&mut self) -> Parsed<Option<Item>> {
+        let token = self.token();
+        Ok(Some(match (self.text(), self.text_at(1), self.text_at(3)) {
+            ("active" | "proctype" | "D_proctype" | "init", ..) => Item::Proctype(Box::new(self.proctype()?)),
+            ("mtype", "=" | "{", _) | ("mtype", ":", "=" | "{") => self.mtype()?,
+            ("typedef", ..) => self.typedef()?,
+            ("never", ..) => Item::Never { name: self.block_name()?, body: self.body()? },
+            ("ltl", ..) => Item::Ltl { name: self.block_name()?, formula: self.ltl_block()? },
+            (keyword @ ("trace" | "notrace"), "{", _) => {
+                self.advance();
+                let kind = if keyword == "trace" { MonitorKind::Required } else { MonitorKind::Forbidden };
+                Item::Monitor(kind, self.body()?)
+            }
+            ("inline", ..) => return self.inline().map(|()| None),
+            ("features", ..) if self.vocabulary.types.contains(&token.text) => {
+                self.advance();
+                let variables = self.list(Self::name)?;
+                self.vocabulary.feature_variables.extend(variables.iter().map(|name| name.symbol));
+                return Ok(None);
+            }
+            _ if self.at_declaration() => Item::Variables(self.declaration()?),
+            ("system", ..) => return Err(self.daedalux(token.span, "`system`")),
+            _ if self.at_name() && self.token_at(1).kind == Kind::Word => return Err(self.unknown_type()),
+            _ => return Err(self.expected("a declaration, a proctype or a property")),
+        }))
+    }
+
+    /// Passes the keyword and takes the name that may follow it.
+    fn block_name(&mut self) -> Parsed<Option<Name>> {
+        self.advance();
+        (self.text() != "{").then(|| self.name()).transpose()
+    }
+
+    fn ltl_block(&mut self) -> Parsed<Expr> {
+        self.grammar = Grammar::Ltl;
+        let formula = self.between("{", "}", |parser| {
+            let formula = parser.expression();
+            parser.separators();
+            formula
+        });
+        self.grammar = Grammar::Promela;
+        formula
+    }
+
+    fn body(&mut self) -> Parsed<Body> {
+        let statements = self.block()?;
+        Ok(Body { statements, labels: std::mem::take(&mut self.labels), close: self.previous().span })
+    }
+
+    fn proctype(&mut self) -> Parsed<Proctype> {
+        let one = Expr::new(ExprKind::Number(1), self.token().span);
+        let (instances, name, parameters) = if self.text() == "init" {
+            (Some(one), self.word(), Vec::new())
+        } else {
+            let instances = self.after("active", |parser| Ok(parser.index()?.unwrap_or(one)))?;
+            if !self.eat("D_proctype") {
+                self.expect("proctype")?;
+            }
+            (instances, self.name()?, self.between("(", ")", |parser| parser.declarations(")"))?)
+        };
+        let priority = self.after("priority", Self::operand)?;
+        let provided = self.after("provided", Self::operand)?;
+        Ok(Proctype { name, instances, parameters, priority, provided, body: self.body()? })
+    }
+
+    fn mtype(&mut self) -> Parsed<Item> {
+        self.advance();
+        let name = self.after(":", Self::name)?;
+        self.eat("=");
+        let members = self.between("{", "}", |parser| {
+            let mut members = Vec::new();
+            while parser.text() != "}" {
+                members.push(parser.name()?);
+                while parser.eat(",") {}
+            }
+            Ok(members)
+        })?;
+        Ok(Item::Mtype { name, members })
+    }
+
+    fn typedef(&mut self) -> Parsed<Item> {
+        self.advance();
+        let (name, fields) = (self.name()?, self.between("{", "}", |parser| parser.declarations("}"))?);
+        self.vocabulary.types.insert(name.symbol);
+        if &self.names[name.symbol] != "features" {
+            return Ok(Item::Typedef { name, fields });
+        }
+        let mut features = Vec::new();
+        for field in &fields {
+            for variable in &field.variables {
+                if variable.length.is_some() || !matches!(&self.names[field.ty.name.symbol], "bool" | "bit") {
+                    return Err(self.unsupported_feature(variable.span));
+                }
+                features.push(variable.name);
+            }
+        }
+        Ok(Item::Features(features))
+    }
+
+    fn inline(&mut self) -> Parsed<()> {
+        self.advance();
+        let (name, parameters) = (self.name()?, self.arguments(|parser| Ok(parser.name()?.symbol))?);
+        limits::check(
+            parameters.len(),
+            limits::NESTING,
+            name.span,
+            "this inline has too many parameters",
+            "parameters",
+        )?;
+        let start = self.position;
+        self.between("{", "}", |parser| Ok(parser.balanced(&["}"])))?;
+        let inline = Inline { parameters, body: self.tokens[start..self.position].to_vec() };
+        match self.vocabulary.inlines.insert(name.symbol, Arc::new(inline)) {
+            Some(_) => Err(error(name.span, "this inline is defined twice", "rename one of them")),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes the tokens before the first of `ends` that is outside all brackets.
+    pub(super) fn balanced(&mut self, ends: &[&str]) -> Vec<Token> {
+        let (start, mut depth) = (self.position, 0usize);
+        while self.token().kind != Kind::End && !(depth == 0 && ends.contains(&self.text())) {
+            match (&self.names[self.advance().text], ends == ["}"]) {
+                ("{", _) | ("(" | "[", false) => depth += 1,
+                ("}", _) | (")" | "]", false) => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+        }
+        self.tokens[start..self.position].to_vec()
+    }
+
+    fn at_type(&self) -> bool {
+        BASIC_TYPES.contains(&self.text()) || self.vocabulary.types.contains(&self.token().text)
+    }
+
+    pub(super) fn at_declaration(&self) -> bool {
+        let name_follows = self.token_at(1).kind == Kind::Word;
+        match self.text() {
+            "hidden" | "show" | "local" | "pid" => name_follows,
+            _ => self.at_type(),
+        }
+    }
+
+    pub(super) fn unknown_type(&self) -> kindred_source::Diagnostic {
+        let (span, text) = (self.token().span, self.text());
+        if matches!(text, "clock" | "spec") {
+            return error(
+                span,
+                "real-time fPromela is not supported",
+                "model time with counters, or remove the clocks",
+            );
+        }
+        let known = self.vocabulary.types.iter().map(|&name| &self.names[name]).chain(BASIC_TYPES);
+        error(span, format!("unknown type `{text}`"), "a typedef must come before its first use")
+            .suggest(text, known.chain(["proctype", "active", "typedef", "inline", "never", "ltl"]))
+    }
+
+    fn type_name(&mut self) -> Parsed<TypeName> {
+        if !self.at_type() {
+            return Err(if self.at_name() { self.unknown_type() } else { self.expected("a type") });
+        }
+        if self.text() == "features" {
+            let help = "write `features f;` by itself, outside all proctypes";
+            return Err(error(self.token().span, "features cannot be stored or sent", help));
+        }
+        let (is_mtype, name) = (self.text() == "mtype", self.word());
+        Ok(TypeName { name, subtype: if is_mtype { self.after(":", Self::name)? } else { None } })
+    }
+
+    fn declarations(&mut self, close: &str) -> Parsed<Vec<Declaration>> {
+        let mut declarations = Vec::new();
+        while self.text() != close {
+            declarations.push(self.declaration()?);
+            while self.eat(";") || self.eat(",") {}
+        }
+        Ok(declarations)
+    }
+
+    pub(super) fn declaration(&mut self) -> Parsed<Declaration> {
+        let start = self.token().span;
+        let hidden = self.eat("hidden");
+        let _ = self.eat("show") || self.eat("local");
+        let (ty, mut variables) = (self.type_name()?, vec![self.declarator()?]);
+        variables[0].span = start.to(variables[0].span);
+        while self.eat(",") && !self.at_declaration() {
+            variables.push(self.declarator()?);
+        }
+        Ok(Declaration { hidden, ty, variables })
+    }
+
+    fn declarator(&mut self) -> Parsed<Declarator> {
+        let name = self.name()?;
+        let (length, bits) = (self.index()?, self.after(":", Self::operand)?);
+        let initialiser = self.after("=", |parser| match parser.text() {
+            "{" => parser.between("{", "}", |parser| parser.list(Self::expression)).map(Initialiser::List),
+            "[" => {
+                let capacity = parser.between("[", "]", Self::expression)?;
+                parser.expect("of")?;
+                let fields = parser.between("{", "}", |parser| parser.list(Self::type_name))?;
+                Ok(Initialiser::Channel { capacity, fields })
+            }
+            _ => parser.expression().map(Initialiser::Value),
+        })?;
+        Ok(Declarator { name, length, bits, initialiser, span: self.since(name.span) })
+    }
+}
