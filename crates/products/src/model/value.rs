@@ -14,6 +14,13 @@ pub enum Domain {
     Names(Vec<String>),
 }
 
+impl Domain {
+    /// The domain of a Boolean attribute.
+    pub fn truths() -> Domain {
+        Domain::Names(vec!["false".to_owned(), "true".to_owned()])
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Value {
     /// The owner's name for an integer feature, and `Owner.attribute` for an attribute.

@@ -1,0 +1,65 @@
+//! XML documents, with faults as diagnostics.
+
+use kindred_source::{Diagnostic, FileId, Span};
+use roxmltree::{Document, ParsingOptions};
+
+/// The parser recurses once for each level.
+const MAX_DEPTH: usize = 4096;
+
+pub(crate) fn parse(file: FileId, text: &str) -> Result<Document<'_>, Diagnostic> {
+    if let Some(at) = too_deep(text) {
+        return Err(Diagnostic::error("the XML is nested too deeply")
+            .label(Span::new(file, at..at + 1), format!("more than {MAX_DEPTH} levels"))
+            .help("look for elements that are never closed"));
+    }
+    Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() }).map_err(
+        |error| {
+            let position = error.pos();
+            let line: usize = text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
+            let at = line + text[line..].chars().take(position.col as usize - 1).map(char::len_utf8).sum::<usize>();
+            Diagnostic::error(format!("malformed XML: {error}"))
+                .label(Span::new(file, at..at), "here")
+                .help("check that the file is complete, that tags are closed, and that `&` and `<` in text are escaped")
+        },
+    )
+}
+
+/// Each tag with its offset, from after `<` to before `>`. Comments and the like are skipped.
+fn tags(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let start = at + text[at..].find('<')?;
+            let rest = &text[start + 1..];
+            let skipped = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>"), ("!", "")];
+            if let Some((_, close)) = skipped.into_iter().find(|(open, _)| rest.starts_with(open)) {
+                at = start + 1 + rest.find(close)?;
+                continue;
+            }
+            let mut quote = None;
+            let length = rest.bytes().position(|byte| {
+                match quote {
+                    None if byte == b'"' || byte == b'\'' => quote = Some(byte),
+                    Some(open) if byte == open => quote = None,
+                    _ => {}
+                }
+                byte == b'>' && quote.is_none()
+            })?;
+            at = start + 1 + length;
+            return Some((start, &rest[..length]));
+        }
+    })
+}
+
+fn too_deep(text: &str) -> Option<usize> {
+    let mut depth = 0usize;
+    tags(text).find_map(|(at, tag)| {
+        depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!tag.ends_with('/')) };
+        (depth > MAX_DEPTH).then_some(at)
+    })
+}
+
+/// The name of the root element, even if the rest of the text is malformed.
+pub(crate) fn root_name(text: &str) -> Option<&str> {
+    tags(text).next()?.1.split(|each: char| each.is_whitespace() || each == '/').next()
+}
