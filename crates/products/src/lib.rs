@@ -1,5 +1,6 @@
 //! Feature models and sets of products. Nothing here knows about behaviour.
 
+mod bdd;
 pub mod cnf;
 pub mod count;
 mod finder;
@@ -13,6 +14,7 @@ mod random_models;
 mod reduce;
 mod sat;
 mod sets;
+mod space;
 mod threshold;
 mod work;
 
@@ -25,5 +27,6 @@ pub use model::{
 };
 pub use propagate::{Inference, Propagator};
 pub use sat::Solver;
-pub use sets::Sets;
+pub use sets::{ProductSet, Representation, SetTask, Sets};
+pub use space::{Description, Space, SpaceError};
 pub use threshold::Threshold;

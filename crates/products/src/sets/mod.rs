@@ -1,13 +1,45 @@
 //! Sets of products, as the engines use them.
 
+mod bits;
+mod interned;
+mod product_set;
+mod single;
+
 use std::fmt::Debug;
 use std::hash::Hash;
+
+pub(crate) use bits::Bits;
+pub(crate) use interned::Interned;
+pub use product_set::ProductSet;
+pub(crate) use single::Single;
+
+/// Work that is compiled once for each representation of sets.
+pub trait SetTask {
+    type Output;
+
+    fn run<S: Sets>(self, sets: S) -> Self::Output;
+}
+
+/// From the fastest to the one that holds most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Representation {
+    /// One element, and nothing to store.
+    Single,
+    /// A bit for each of up to 256 elements.
+    Bits,
+    /// The id of a decision diagram.
+    Interned,
+}
+
+impl Representation {
+    pub const ALL: [Representation; 3] = [Self::Single, Self::Bits, Self::Interned];
+}
 
 /// The operations of one representation of product sets.
 ///
 /// Products that agree on the features that the behaviour mentions are one element here. Each thread
 /// works with its own clone, which may hold caches; a set means the same to every clone. Equal sets
-/// compare equal.
+/// compare equal. A set may be the id of shared data, so pass it between threads with release and acquire.
 pub trait Sets: Clone + Send + Sync {
     type Set: Copy + Eq + Hash + Debug + Send + Sync;
 
@@ -32,6 +64,11 @@ pub trait Sets: Clone + Send + Sync {
     fn from_words(word: impl FnMut(usize) -> u64) -> Self::Set;
     /// A union can be made one word at a time, so that threads can join sets without a lock.
     fn or_words(&mut self, a: u64, b: u64) -> u64;
+
+    /// A copy that outlives the task. This works even when the representation is exhausted.
+    fn export(&self, set: Self::Set) -> ProductSet;
+    /// The set must come from the same space.
+    fn import(&mut self, set: &ProductSet) -> Self::Set;
 
     /// Whether the representation has run out of room. From then on operations give meaningless sets,
     /// so ask before trusting what was computed since the last time.

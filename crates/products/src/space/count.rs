@@ -1,0 +1,138 @@
+//! From sets of elements back to the products of the whole feature model.
+//!
+//! A small model is one decision diagram. A large one is compiled once by the exact counter, and a
+//! set is then counted cube by cube from the counter's trace.
+
+use dashu_int::UBig;
+use kindred_source::{Budget, Limit};
+
+use super::Space;
+use super::eliminate::factors;
+use crate::bdd::{Bdd, Bdds, Diagram, Level};
+use crate::{Circuit, Cnf, Lit, ProductSet, Solver};
+
+/// The steps allowed for the diagram of the whole model, besides so many for each variable.
+const WHOLE_WORK: u64 = 20_000;
+const WHOLE_WORK_PER_VAR: u64 = 16;
+/// The steps allowed for combining a set with another diagram.
+const COMBINE_WORK: u64 = 20_000_000;
+/// The counter's allowance: a count is a detail of a verdict, which must not wait long for it.
+const COUNTER_WORK: u64 = 500_000_000;
+/// A set with more cubes is given to the counter as clauses.
+const MAX_CUBES: u64 = 2000;
+
+pub(super) struct Counter {
+    cnf: Cnf,
+    circuit: Circuit,
+}
+
+/// Remembers a result, or that the work is too much. Another limit may not hold next time.
+fn remembered<T>(cell: &std::sync::OnceLock<Option<T>>, compute: impl FnOnce() -> Result<T, Limit>) -> Option<&T> {
+    if cell.get().is_none() {
+        match compute() {
+            result @ (Ok(_) | Err(Limit::Work)) => _ = cell.set(result.ok()),
+            Err(_) => return None,
+        }
+    }
+    cell.get()?.as_ref()
+}
+
+impl Space {
+    /// How many products of the whole feature model the set holds, if that can be had.
+    pub fn count(&self, set: &ProductSet, budget: &Budget) -> Option<UBig> {
+        if set.is_empty() {
+            return Some(UBig::ZERO);
+        }
+        match self.in_whole_model(set, budget) {
+            Some(products) => Some(products.count(&self.all_levels())),
+            None => self.count_by_search(set, budget),
+        }
+    }
+
+    /// Up to `limit` products of the set, each as the names of its features.
+    pub fn examples(&self, set: &ProductSet, limit: usize, budget: &Budget) -> Vec<Vec<String>> {
+        let products = match self.in_whole_model(set, budget) {
+            Some(products) => products.members(&self.all_levels(), limit),
+            None => self.examples_by_search(set, limit, budget).unwrap_or_default(),
+        };
+        let names = |by_level: Vec<bool>| {
+            let product: Vec<bool> = self.order.level_of.iter().map(|&level| by_level[level as usize]).collect();
+            let features = self.model.feature_vars().filter(|feature| product[feature.index()]);
+            let values = self.model.values().iter();
+            let values = values.filter_map(|value| Some(format!("{} == {}", value.name, value.text(&product)?)));
+            features.map(|feature| self.model[feature].name.clone()).chain(values).collect()
+        };
+        products.into_iter().map(names).collect()
+    }
+
+    fn all_levels(&self) -> Vec<Level> {
+        (0..self.order.var_at.len() as Level).collect()
+    }
+
+    fn in_whole_model(&self, set: &ProductSet, budget: &Budget) -> Option<Diagram> {
+        if self.levels.len() == self.model.var_count() {
+            return Some(set.0.clone());
+        }
+        let whole = remembered(&self.whole, || {
+            Bdds::new(budget).attempt(WHOLE_WORK + WHOLE_WORK_PER_VAR * self.model.var_count() as u64, |bdds| {
+                let mut found = Vec::new();
+                for rule in self.model.rules(self.selection.as_ref()) {
+                    factors(bdds, &rule.formula, &self.order, &mut found)?;
+                }
+                let whole = bdds.join(true, found);
+                Ok(bdds.export(whole))
+            })
+        })?;
+        combined(&set.0, whole, Bdds::and, budget)
+    }
+
+    pub(super) fn count_by_search(&self, set: &ProductSet, budget: &Budget) -> Option<UBig> {
+        let Counter { cnf, circuit } = remembered(&self.counter, || {
+            let cnf = self.model.encode(self.selection.as_ref()).map_err(|_| Limit::Work)?.cnf;
+            Ok(Counter { circuit: Circuit::compile_within(&cnf, budget, COUNTER_WORK)?, cnf })
+        })?;
+        // The trace knows which elements are invalid, so the cubes need not avoid them.
+        let simple = combined(&set.0, &self.all.0, Bdds::simplify, budget)?;
+        if simple.path_count() > MAX_CUBES {
+            return self.count_as_clauses(cnf.clone(), &simple, budget);
+        }
+        let counts = circuit.conditioned_on(simple.support().into_iter().map(|level| self.order.var(level)));
+        let mut total = UBig::ZERO;
+        let add = |cube: &[(Level, bool)]| {
+            let cube: Vec<Lit> = cube.iter().map(|&(level, value)| self.order.var(level).lit(value)).collect();
+            total += counts.count_assuming(&cube);
+            budget.check()
+        };
+        simple.for_each_path(add).ok().map(|()| total)
+    }
+
+    pub(super) fn count_as_clauses(&self, mut cnf: Cnf, set: &Diagram, budget: &Budget) -> Option<UBig> {
+        let (clauses, new_vars) = set.clauses(true, &self.order.var_at, cnf.var_count());
+        (0..new_vars).for_each(|_| _ = cnf.new_var());
+        clauses.into_iter().for_each(|clause| cnf.add_clause(clause));
+        Some(Circuit::compile_within(&cnf, budget, COUNTER_WORK).ok()?.count().clone())
+    }
+
+    /// One product for each of the first elements, with the values by level.
+    pub(super) fn examples_by_search(&self, set: &ProductSet, limit: usize, budget: &Budget) -> Option<Vec<Vec<bool>>> {
+        let mut solver = Solver::new(&self.model.encode(self.selection.as_ref()).ok()?.cnf, budget);
+        let product = |element: Vec<bool>| {
+            let choice: Vec<Lit> =
+                self.levels.iter().zip(element).map(|(&at, value)| self.order.var(at).lit(value)).collect();
+            solver
+                .solve(&choice)
+                .ok()?
+                .then(|| self.order.var_at.iter().map(|var| solver.holds(var.positive())).collect())
+        };
+        set.0.members(&self.levels, limit).into_iter().map(product).collect()
+    }
+}
+
+fn combined(a: &Diagram, b: &Diagram, operator: fn(&mut Bdds, Bdd, Bdd) -> Bdd, budget: &Budget) -> Option<Diagram> {
+    let combine = |bdds: &mut Bdds| {
+        let (a, b) = (bdds.import(a), bdds.import(b));
+        let result = operator(bdds, a, b);
+        Ok(bdds.export(result))
+    };
+    Bdds::new(budget).attempt(COMBINE_WORK, combine).ok()
+}

@@ -1,0 +1,237 @@
+//! The products that one run is about, seen through the features that the behaviour mentions.
+//!
+//! Products that agree on those features behave alike, so they are one element of a set. Counts and
+//! examples go back to the whole feature model.
+//!
+//! Work here recurses once for each feature, so with thousands of them it needs a deep stack.
+
+mod count;
+mod cover;
+mod eliminate;
+mod express;
+mod project;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use dashu_int::UBig;
+use kindred_source::{Budget, Diagnostic, Limit};
+
+use crate::bdd::{Diagram, Level};
+use crate::sets::{Bits, Interned, Single};
+use crate::{FeatureModel, Formula, Origin, ProductSet, Representation, SetTask, Var};
+
+/// A longer expression helps nobody.
+const MAX_EXPRESSION_CHARS: usize = 10_000;
+const EXAMPLES: usize = 3;
+
+type InlineBits = Bits<4>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SpaceError {
+    /// The input is at fault: there is no product, or a constraint cannot be translated.
+    Invalid(Diagnostic),
+    Stopped(Limit),
+}
+
+impl From<Limit> for SpaceError {
+    fn from(limit: Limit) -> SpaceError {
+        SpaceError::Stopped(limit)
+    }
+}
+
+impl fmt::Display for SpaceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            SpaceError::Invalid(diagnostic) => diagnostic.fmt(f),
+            SpaceError::Stopped(limit) => limit.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for SpaceError {}
+
+/// A set of products, for a person.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Description {
+    /// Over the whole feature model. There is none if it could not be had.
+    pub count: Option<UBig>,
+    /// Exact within the space. There is none if no short one was found.
+    pub expression: Option<String>,
+    /// Where there is no expression, a few members, each as the names of its features.
+    pub examples: Vec<Vec<String>>,
+}
+
+/// The order of variables in decision diagrams: that of the tree, which keeps relatives together.
+struct Order {
+    var_at: Vec<Var>,
+    level_of: Vec<Level>,
+}
+
+impl Order {
+    fn new(model: &FeatureModel) -> Order {
+        let var_at = model.tree_order();
+        let mut level_of = vec![0; var_at.len()];
+        (0..).zip(&var_at).for_each(|(level, var)| level_of[var.index()] = level);
+        Order { var_at, level_of }
+    }
+
+    fn level(&self, var: Var) -> Level {
+        self.level_of[var.index()]
+    }
+
+    fn var(&self, level: Level) -> Var {
+        self.var_at[level as usize]
+    }
+}
+
+pub struct Space {
+    model: FeatureModel,
+    selection: Option<Formula>,
+    order: Order,
+    /// In the behaviour's order.
+    mentioned: Vec<Level>,
+    /// The same, each once and in order.
+    levels: Vec<Level>,
+    all: ProductSet,
+    elements: UBig,
+    representation: Representation,
+    budget: Budget,
+    whole: OnceLock<Option<Diagram>>,
+    counter: OnceLock<Option<count::Counter>>,
+}
+
+impl Space {
+    /// The products of `model` that satisfy `selection`. [`Sets::with_feature`](crate::Sets::with_feature)
+    /// takes positions in `mentioned`.
+    pub fn new(
+        model: &FeatureModel,
+        mentioned: &[Var],
+        selection: Option<&Formula>,
+        budget: &Budget,
+    ) -> Result<Space, SpaceError> {
+        let order = Order::new(model);
+        let mentioned: Vec<Level> = mentioned.iter().map(|&var| order.level(var)).collect();
+        let mut levels = mentioned.clone();
+        levels.sort_unstable();
+        levels.dedup();
+        let valid = project::project(model, selection, &order, &levels, budget)?;
+        if valid.is_empty() {
+            let is_void = selection.is_none() || project::project(model, None, &order, &[], budget)?.is_empty();
+            return Err(SpaceError::Invalid(if is_void { void(model) } else { nothing_selected() }));
+        }
+        let elements = valid.count(&levels);
+        let representation = match usize::try_from(&elements) {
+            Ok(1) => Representation::Single,
+            Ok(..=InlineBits::CAPACITY) => Representation::Bits,
+            _ => Representation::Interned,
+        };
+        Ok(Space {
+            model: model.clone(),
+            selection: selection.cloned(),
+            order,
+            mentioned,
+            levels,
+            all: ProductSet(valid),
+            elements,
+            representation,
+            budget: budget.clone(),
+            whole: OnceLock::new(),
+            counter: OnceLock::new(),
+        })
+    }
+
+    pub fn model(&self) -> &FeatureModel {
+        &self.model
+    }
+
+    /// How many ways there are to choose the mentioned features.
+    pub fn elements(&self) -> &UBig {
+        &self.elements
+    }
+
+    /// The fastest representation that holds the space.
+    pub fn representation(&self) -> Representation {
+        self.representation
+    }
+
+    pub fn run<T: SetTask>(&self, task: T) -> T::Output {
+        self.run_with(self.representation, task)
+    }
+
+    /// Uses `representation`, or the next one that holds the space.
+    pub fn run_with<T: SetTask>(&self, representation: Representation, task: T) -> T::Output {
+        let (valid, levels, mentioned) = (&self.all.0, &self.levels, &self.mentioned);
+        match representation.max(self.representation) {
+            Representation::Single => {
+                task.run(Single { all: self.all(), features: self.first_element(&self.all).unwrap_or_default().into() })
+            }
+            Representation::Bits => task.run(InlineBits::new(valid, levels, mentioned)),
+            Representation::Interned => task.run(Interned::new(valid, levels, mentioned, &self.budget)),
+        }
+    }
+
+    pub fn all(&self) -> ProductSet {
+        self.all.clone()
+    }
+
+    pub fn complement(&self, set: &ProductSet) -> ProductSet {
+        self.all.minus(set)
+    }
+
+    /// Whether the set has the element that gives the mentioned features these values.
+    pub fn contains(&self, set: &ProductSet, values: &[bool]) -> bool {
+        let by_level: rustc_hash::FxHashMap<Level, bool> =
+            self.mentioned.iter().copied().zip(values.iter().copied()).collect();
+        set.0.holds(|level| by_level[&level])
+    }
+
+    /// The value of each mentioned feature in the element that [`Sets::pick`](crate::Sets::pick) gives.
+    pub fn first_element(&self, set: &ProductSet) -> Option<Vec<bool>> {
+        let values = set.0.members(&self.levels, 1).pop()?;
+        Some(self.mentioned.iter().map(|level| values[self.levels.partition_point(|each| each < level)]).collect())
+    }
+
+    /// The value of each mentioned feature, if all products agree on them.
+    pub fn only_element(&self) -> Option<Vec<bool>> {
+        self.first_element(&self.all).filter(|_| self.elements == UBig::ONE)
+    }
+
+    /// A short formula that tells the set from the other products of the space. Equal sets get the same one.
+    pub fn formula(&self, set: &ProductSet, budget: &Budget) -> Option<Formula> {
+        express::express(&set.0, &self.all.0, &self.order, budget)
+    }
+
+    /// [`Space::formula`] as a feature expression, unless that is too long to read.
+    pub fn expression(&self, set: &ProductSet, budget: &Budget) -> Option<String> {
+        let text = self.model.show(&self.formula(set, budget)?).to_string();
+        (text.chars().count() <= MAX_EXPRESSION_CHARS).then_some(text)
+    }
+
+    /// The constraint that would remove exactly the set from the space.
+    pub fn exclusion(&self, set: &ProductSet, budget: &Budget) -> Option<String> {
+        self.expression(&self.complement(set), budget)
+    }
+
+    pub fn describe(&self, set: &ProductSet, budget: &Budget) -> Description {
+        let expression = self.expression(set, budget);
+        let examples = if expression.is_none() { self.examples(set, EXAMPLES, budget) } else { Vec::new() };
+        Description { count: self.count(set, budget), expression, examples }
+    }
+}
+
+fn void(model: &FeatureModel) -> Diagnostic {
+    let error = Diagnostic::error("the feature model has no product")
+        .help("`kindred features analyze` shows which constraints contradict each other");
+    match model.root().and_then(|root| model.span_of(Origin::Root(root))) {
+        Some(span) => error.label(span, "this feature cannot be selected"),
+        None => error,
+    }
+}
+
+fn nothing_selected() -> Diagnostic {
+    Diagnostic::error("no product satisfies the selection")
+        .help("it contradicts the feature model; `kindred features count --products` tries out a wider one")
+}

@@ -1,0 +1,195 @@
+//! Every representation, count and expression against truth tables.
+
+use fastrand::Rng;
+use kindred_source::Span;
+
+use super::project::Projection;
+use super::*;
+use crate::{GroupKind, Sets, random_models};
+
+/// Evaluates a formula over the mentioned features with the operations of a representation.
+struct Evaluate<'a>(&'a Formula, &'a [Var]);
+
+impl Evaluate<'_> {
+    fn set<S: Sets>(&self, sets: &mut S, formula: &Formula) -> S::Set {
+        let operands: Vec<S::Set> = formula.operands().iter().map(|operand| self.set(sets, operand)).collect();
+        let all = sets.all();
+        match formula {
+            Formula::Constant(value) => [S::EMPTY, all][usize::from(*value)],
+            Formula::Var(var) => sets.with_feature(self.1.iter().position(|each| each == var).unwrap()),
+            Formula::Not(_) => sets.minus(all, operands[0]),
+            Formula::And(_) => operands.into_iter().fold(all, |a, b| sets.and(a, b)),
+            Formula::Or(_) => operands.into_iter().fold(S::EMPTY, |a, b| sets.or(a, b)),
+            Formula::Implies(pair) => self.set(sets, &Formula::or([!pair[0].clone(), pair[1].clone()])),
+            Formula::Iff(_) => {
+                let differences = [sets.minus(operands[0], operands[1]), sets.minus(operands[1], operands[0])];
+                differences.into_iter().fold(all, |rest, difference| sets.minus(rest, difference))
+            }
+            Formula::AtMost(threshold) => {
+                let order = threshold.heaviest_first();
+                let node = |at: usize, without, with| {
+                    let absent = sets.minus(without, operands[at]);
+                    sets.or(absent, with)
+                };
+                threshold.diagram(&order, [S::EMPTY, all], node).unwrap()
+            }
+        }
+    }
+}
+
+impl SetTask for Evaluate<'_> {
+    /// The set, and the element picked from it.
+    type Output = [ProductSet; 2];
+
+    fn run<S: Sets>(self, mut sets: S) -> [ProductSet; 2] {
+        let set = self.set(&mut sets.clone(), self.0);
+        let picked = sets.pick(set);
+        if set != S::EMPTY {
+            assert_eq!(S::from_words(|at| sets.or_words(S::word(picked, at), S::word(set, at))), set);
+        }
+        assert_eq!(sets.import(&sets.export(set)), set);
+        [set, picked].map(|set| sets.export(set))
+    }
+}
+
+/// The formula with one literal replaced by a constant, in every way.
+fn weakened(formula: &Formula) -> Vec<Formula> {
+    let (Formula::And(operands) | Formula::Or(operands)) = formula else {
+        return formula.as_literal().map_or(Vec::new(), |_| vec![Formula::TRUE, Formula::FALSE]);
+    };
+    let with = |at: usize, new: Formula| {
+        let mut operands = operands.clone();
+        operands[at] = new;
+        Formula::junction(matches!(formula, Formula::And(_)), operands)
+    };
+    (0..operands.len()).flat_map(|at| weakened(&operands[at]).into_iter().map(move |new| with(at, new))).collect()
+}
+
+#[test]
+fn sets_counts_and_expressions_agree_with_the_truth_table() {
+    let budget = Budget::default();
+    let mut representations = std::collections::BTreeSet::new();
+    for seed in 0..1500 {
+        let rng = &mut Rng::with_seed(seed);
+        let model = match seed % 50 {
+            0 => FeatureModel::free((0..11).map(|at| format!("F{at}"))),
+            _ => random_models::model(rng, 10),
+        };
+        let vars: Vec<Var> = model.feature_vars().collect();
+        let mut mentioned: Vec<Var> = vars.iter().copied().filter(|_| rng.u8(..4) > 0).collect();
+        rng.shuffle(&mut mentioned);
+        let selection = (seed % 3 == 1).then(|| random_models::formula(rng, &vars, 2));
+        let products = random_models::products(&model, selection.as_ref());
+        let space = match Space::new(&model, &mentioned, selection.as_ref(), &budget) {
+            Ok(space) => space,
+            Err(error) => {
+                assert!(products.is_empty());
+                assert_eq!(error.to_string().contains("selection"), !random_models::products(&model, None).is_empty());
+                continue;
+            }
+        };
+        representations.insert(space.representation());
+        let element = |product: &Vec<bool>| mentioned.iter().map(|var| product[var.index()]).collect::<Vec<_>>();
+        assert_eq!(
+            *space.elements(),
+            products.iter().map(element).collect::<std::collections::BTreeSet<_>>().len().into()
+        );
+        for work in [0, u64::MAX] {
+            let (model, selection, order, kept) = (&model, selection.as_ref(), &space.order, &space.levels);
+            let rules = model.rules(selection);
+            let projection = Projection { model, selection, rules, order, kept, budget: &budget, work };
+            assert_eq!(projection.by_search(), Ok(space.all().0), "seed {seed}");
+        }
+
+        let formula = random_models::formula(rng, &mentioned, 3);
+        let [set, picked] = space.run(Evaluate(&formula, &mentioned));
+        for representation in Representation::ALL {
+            assert_eq!(space.run_with(representation, Evaluate(&formula, &mentioned)), [set.clone(), picked.clone()]);
+        }
+        assert_eq!(picked.0.count(&space.levels), usize::from(!set.is_empty()).into());
+        assert_eq!(space.first_element(&picked), space.first_element(&set));
+        assert!(products.iter().all(|product| space.contains(&set, &element(product)) == formula.holds(product)));
+        assert_eq!(set.union(&space.complement(&set)), space.all());
+        assert!(set.intersection(&space.complement(&set)).is_empty());
+
+        let count = Some(UBig::from(products.iter().filter(|product| formula.holds(product)).count()));
+        assert_eq!(space.count(&set, &budget), count, "seed {seed}");
+        assert_eq!(space.count_by_search(&set, &budget), count, "seed {seed}");
+        assert_eq!(space.count_as_clauses(model.encode(selection.as_ref()).unwrap().cnf, &set.0, &budget), count);
+        for by_level in space.examples_by_search(&set, 2, &budget).unwrap() {
+            let product: Vec<bool> = vars.iter().map(|&var| by_level[space.order.level(var) as usize]).collect();
+            assert!(products.contains(&product) && formula.holds(&product));
+        }
+
+        let is_exact = |found: &Formula| products.iter().all(|product| found.holds(product) == formula.holds(product));
+        let found = space.formula(&set, &budget).unwrap();
+        assert!(is_exact(&found), "seed {seed}");
+        assert!(!weakened(&found).iter().any(is_exact), "seed {seed}: {} is redundant", model.show(&found));
+    }
+    assert_eq!(representations.len(), 3);
+}
+
+fn describe(model: &FeatureModel, formula: &Formula) -> Description {
+    let (budget, mentioned) = (Budget::default(), model.feature_vars().skip(1).collect::<Vec<_>>());
+    let space = Space::new(model, &mentioned, None, &budget).unwrap();
+    space.describe(&space.run(Evaluate(formula, &mentioned))[0], &budget)
+}
+
+fn add(model: &mut FeatureModel, parent: Var, kind: GroupKind, names: &[&str]) -> Vec<Var> {
+    let children: Vec<Var> = names.iter().map(|&name| model.add_feature(name, Span::default()).unwrap()).collect();
+    model.add_group(parent, kind, children.clone(), Span::default());
+    children
+}
+
+fn flat(features: usize) -> (FeatureModel, Vec<Formula>) {
+    let mut model = FeatureModel::free(["Root"]);
+    model.set_root(Var::new(0));
+    let feature = |at| add(&mut model, Var::new(0), GroupKind::Optional, &[&format!("F{at}")])[0].into();
+    let features = (0..features).map(feature).collect();
+    (model, features)
+}
+
+#[test]
+fn the_tree_shortens_expressions() {
+    let (mut model, free) = flat(2);
+    let parents = add(&mut model, Var::new(0), GroupKind::Optional, &["Drinks"]);
+    let drinks = add(&mut model, parents[0], GroupKind::Or, &["Tea", "Soda"]);
+    let coins = add(&mut model, Var::new(0), GroupKind::Alternative, &["Euro", "Dollar"]);
+    let any_drink = Formula::or(drinks.into_iter().map(Formula::from));
+    let dollar = Formula::from(coins[0].negative());
+    assert_eq!(describe(&model, &any_drink).expression.unwrap(), "Drinks");
+    assert_eq!(describe(&model, &dollar).expression.unwrap(), "Dollar");
+    let mixed = Formula::or([Formula::and([free[0].clone(), any_drink]), Formula::and([free[1].clone(), dollar])]);
+    assert_eq!(describe(&model, &mixed).expression.unwrap(), "(F0 && Drinks) || (F1 && Dollar)");
+}
+
+#[test]
+fn a_ring_of_a_hundred_stations_has_a_short_expression() {
+    let (mut model, regen) = flat(1);
+    let lossy = |at| {
+        let node = add(&mut model, Var::new(0), GroupKind::Optional, &[&format!("Node{at}")])[0];
+        add(&mut model, node, GroupKind::Optional, &[&format!("Lossy{at}")])[0].into()
+    };
+    let formula = Formula::and([!regen[0].clone(), Formula::or((0..100).map(lossy))]);
+    let found = describe(&model, &formula);
+    assert_eq!(found.expression, Some(model.show(&formula).to_string()));
+    assert_eq!(found.count, Some(UBig::from(3u8).pow(100) - (UBig::ONE << 100)));
+}
+
+#[test]
+fn a_nested_formula_with_no_short_sum_is_found_by_cuts() {
+    let (model, features) = flat(6 * 12 * 2);
+    let clauses = |group: &[Formula]| Formula::and(group.chunks(2).map(|pair| Formula::or(pair.to_vec())));
+    let formula = Formula::or(features.chunks(24).map(clauses));
+    assert_eq!(describe(&model, &formula).expression, Some(model.show(&formula).to_string()));
+}
+
+#[test]
+fn half_of_two_hundred_has_a_count_and_examples_but_no_expression() {
+    let (model, features) = flat(200);
+    let found =
+        describe(&model, &Formula::and([Formula::at_most(100, features.clone()), Formula::at_least(100, features)]));
+    assert_eq!(found.expression, None);
+    assert_eq!(found.count.unwrap().to_string(), "90548514656103281165404177077484163874504589675413336841320");
+    assert_eq!(found.examples.iter().map(Vec::len).collect::<Vec<_>>(), [101; 3]);
+}
