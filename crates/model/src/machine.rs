@@ -117,7 +117,7 @@ pub enum Text {
 }
 
 /// Who moves after an edge. After a rendezvous, the receiver's edge decides and the sender's does not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Control {
     /// The step ends.
     Release,
