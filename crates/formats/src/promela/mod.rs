@@ -9,6 +9,7 @@ mod lower;
 mod macros;
 mod parse;
 mod preprocess;
+mod project;
 mod syntax;
 
 use kindred_model::{Ltl, Model, Property};
@@ -79,6 +80,15 @@ impl Promela {
         self.lowerer().property_file(&items, Span::new(file, 0..0))?;
         self.items.extend(items);
         Ok(&self.model.properties[known..])
+    }
+
+    /// One product as plain Promela, on which Spin gives the same verdicts.
+    ///
+    /// `product` has a value for each of the model's features. Macros and inlines are expanded, and the
+    /// macros are defined again at the end, for formulas that are added later.
+    pub fn project(&self, product: &[bool]) -> String {
+        assert_eq!(product.len(), self.model.features.len(), "a product has a value for each feature");
+        project::write(self, product)
     }
 
     fn parse(&mut self, sources: &mut Sources, file: FileId) -> Result<Vec<syntax::Item>, Diagnostic> {

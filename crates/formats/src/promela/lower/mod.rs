@@ -85,6 +85,12 @@ pub struct Lowerer<'a> {
     sink: Option<VariableId>,
 }
 
+impl Tables {
+    pub fn is_global(&self, name: Symbol) -> bool {
+        self.globals.contains_key(&name)
+    }
+}
+
 #[derive(Default)]
 struct Block {
     variables: FxHashMap<Symbol, Stored>,

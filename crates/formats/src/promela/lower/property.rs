@@ -91,8 +91,8 @@ impl Lowerer<'_> {
             Syntax::Modal(Modality::Eventually, inner) => Ltl::Eventually(operand(inner)?),
             Syntax::Binary(infix, left, right) => {
                 let connective = match infix {
-                    Infix::Value(BinaryOp::And) => Ltl::And,
-                    Infix::Value(BinaryOp::Or) => Ltl::Or,
+                    Infix::Value(BinaryOp::And | BinaryOp::BitAnd) => Ltl::And,
+                    Infix::Value(BinaryOp::Or | BinaryOp::BitOr) => Ltl::Or,
                     Infix::Implies => Ltl::Implies,
                     Infix::Equivalent => Ltl::Equivalent,
                     Infix::Until => Ltl::Until,

@@ -76,7 +76,13 @@ impl Parser<'_> {
         {
             self.position += tokens;
             // It takes a whole comparison, so `[] a == 1` means what it seems to.
-            let operand = self.nested(|parser| parser.tighter_than(UNTIL_BINDING))?;
+            let first = self.nested(Self::operand)?;
+            let (end, operand) =
+                (self.position, self.nested(|parser| parser.continue_expression(first, UNTIL_BINDING))?);
+            if operand.is_temporal && self.position > end {
+                let help = "add brackets; formulas are joined with `&&` and `||`";
+                return Err(error(operand.span, "it is unclear how far this temporal operator reaches", help));
+            }
             return self.node(ExprKind::Modal(modality, Box::new(operand)), token.span);
         }
         let kind = match text {
