@@ -85,6 +85,14 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// As [`Finder::find`], but the model at hand stays.
+    pub fn is_possible(&mut self, wanted: &[Lit]) -> Result<bool, Limit> {
+        let model = std::mem::take(&mut self.model);
+        let outcome = self.repair(|lit| lit.holds(&model), wanted);
+        self.model = model;
+        if outcome == Repair::Stuck { self.ask_solver(wanted) } else { Ok(outcome == Repair::Done) }
+    }
+
     /// As [`Finder::find`], without the solver.
     pub fn find_nearby(&mut self, wanted: &[Lit]) -> Repair {
         let model = std::mem::take(&mut self.model);
@@ -181,12 +189,15 @@ impl<'a> Finder<'a> {
         complete
     }
 
-    fn solve(&mut self, wanted: &[Lit]) -> Result<bool, Limit> {
+    fn ask_solver(&mut self, wanted: &[Lit]) -> Result<bool, Limit> {
         let solver = self.solver.get_or_insert_with(|| Solver::new(self.cnf, self.budget));
         let assumptions: Vec<Lit> = self.fixed.iter().map(|&(lit, _)| lit).chain(wanted.iter().copied()).collect();
-        let found = ask(solver, &assumptions, self.budget)?;
-        if found {
-            let model = solver.model();
+        ask(solver, &assumptions, self.budget)
+    }
+
+    fn solve(&mut self, wanted: &[Lit]) -> Result<bool, Limit> {
+        let found = self.ask_solver(wanted)?;
+        if let Some(model) = self.solver.as_ref().filter(|_| found).map(Solver::model) {
             self.flips.clear();
             self.flips.extend(self.cnf.vars().map(|var| var.lit(model[var.index()])).filter(|l| !l.holds(&self.model)));
             self.model = model;

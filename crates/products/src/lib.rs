@@ -1,5 +1,6 @@
 //! Feature models and sets of products. Nothing here knows about behaviour.
 
+mod analysis;
 mod bdd;
 pub mod cnf;
 pub mod count;
@@ -12,12 +13,17 @@ mod random_cnf;
 #[cfg(test)]
 mod random_models;
 mod reduce;
+mod renumbering;
+pub mod sample;
 mod sat;
 mod sets;
 mod space;
+mod strong_components;
 mod threshold;
 mod work;
+mod zombies;
 
+pub use analysis::{Analysis, Configurator, Explained, Reason, State};
 pub use cnf::{Cnf, Lit, Var};
 pub use count::{Circuit, ConditionedCounts};
 pub use finder::{Finder, Repair};
@@ -30,3 +36,4 @@ pub use sat::Solver;
 pub use sets::{ProductSet, Representation, SetTask, Sets};
 pub use space::{Description, Space, SpaceError};
 pub use threshold::Threshold;
+pub use zombies::{Zombie, Zombies};

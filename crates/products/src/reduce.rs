@@ -4,6 +4,7 @@ use kindred_source::{Budget, Limit};
 
 use crate::cnf::is_tautology;
 use crate::finder::Finder;
+use crate::strong_components::strong_components;
 use crate::{Cnf, Lit, Var};
 
 /// What a literal of the original formula has become.
@@ -97,54 +98,16 @@ impl Reduced {
     }
 }
 
-/// By literal, the literals that binary clauses make it imply.
-pub(crate) fn implications(cnf: &Cnf) -> Vec<Vec<Lit>> {
+/// By literal, the least literal that binary clauses make equivalent to it.
+pub(crate) fn equivalence_classes(cnf: &Cnf) -> Vec<Lit> {
     let mut implied = vec![Vec::new(); 2 * cnf.var_count()];
     for clause in cnf.clauses() {
         if let [a, b] = *clause {
-            implied[(!a).index()].push(b);
-            implied[(!b).index()].push(a);
+            implied[(!a).index()].push(b.index());
+            implied[(!b).index()].push(a.index());
         }
     }
-    implied
-}
-
-/// By literal, the least literal that binary clauses make equivalent to it (Kosaraju's algorithm).
-///
-/// The graph is its own reverse under negation, so the second pass needs no second copy.
-pub(crate) fn equivalence_classes(cnf: &Cnf) -> Vec<Lit> {
-    let implied = implications(cnf);
-    let mut classes: Vec<Lit> = (0..implied.len()).map(Lit::from_index).collect();
-    let mut unplaced = vec![false; implied.len()];
-    let (mut finished, mut stack) = (Vec::new(), Vec::new());
-    for &start in &classes {
-        if !std::mem::replace(&mut unplaced[start.index()], true) {
-            stack.push((start, implied[start.index()].iter()));
-        }
-        while let Some((lit, successors)) = stack.last_mut() {
-            match successors.find(|next| !std::mem::replace(&mut unplaced[next.index()], true)) {
-                Some(&next) => stack.push((next, implied[next.index()].iter())),
-                None => {
-                    finished.push(*lit);
-                    stack.pop();
-                }
-            }
-        }
-    }
-    let mut members = Vec::new();
-    for &start in finished.iter().rev() {
-        members.clear();
-        members.extend(std::mem::take(&mut unplaced[start.index()]).then_some(start));
-        let (mut next, mut least) = (0, start);
-        while let Some(&member) = members.get(next) {
-            next += 1;
-            least = least.min(member);
-            let sources = implied[(!member).index()].iter().map(|&lit| !lit);
-            members.extend(sources.filter(|source| std::mem::take(&mut unplaced[source.index()])));
-        }
-        members.iter().for_each(|member| classes[member.index()] = least);
-    }
-    classes
+    strong_components(&implied).into_iter().map(Lit::from_index).collect()
 }
 
 /// Drops the long clauses that hold another clause. Each kept clause is listed under its rarest literal.
