@@ -1,1 +1,32 @@
 //! Verify and test every variant of a configurable system at once.
+//!
+//! A [`ProductLine`] is a feature model, perhaps narrowed to some of its products.
+//!
+//! ```
+//! use kindred::{Budget, FeatureFormat, ProductLine, Sampling, Sources, Strength};
+//!
+//! let mut sources = Sources::default();
+//! let file = sources.add("kettle.tvl", "root Kettle group allOf { opt Timer, opt Light, opt Whistle }");
+//! let line = ProductLine::new(FeatureFormat::Tvl.parse(&mut sources, file)?, None)?;
+//!
+//! let budget = Budget::default();
+//! assert_eq!(line.count(&budget)?, 8u8.into());
+//! assert!(line.analyze(&budget)?.dead.is_empty());
+//!
+//! let pairwise = Sampling::Covering { strength: Strength::Pairs, leaves_only: false, effort: 1 };
+//! assert_eq!(line.sample(pairwise, 0, &budget)?.products.len(), 4);
+//! # Ok::<(), kindred::Error>(())
+//! ```
+//!
+//! Readers recurse over the nesting of a text. Call them inside [`with_deep_stack`] for files you did not write.
+
+mod error;
+mod product_line;
+
+pub use dashu_int::UBig;
+pub use error::Error;
+pub use kindred_formats::{FeatureFormat, read_feature_model, read_selection};
+pub use kindred_products::sample::Strength;
+pub use kindred_products::{Analysis, Circuit, Configurator, FeatureModel, Formula, Zombies};
+pub use kindred_source::{Budget, Diagnostic, Limit, Sources, with_deep_stack};
+pub use product_line::{ProductLine, Sample, Sampling};

@@ -1,0 +1,103 @@
+//! What a command runs in: its options, the texts read so far, the budget and the output streams.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use anstream::AutoStream;
+use indicatif::ProgressBar;
+use kindred::{Budget, Diagnostic, Error, FeatureModel, Formula, Sources, read_selection};
+use kindred_report::{render_diagnostic, write_json};
+use kindred_source::Progress;
+use signal_hook::consts::SIGINT;
+
+use super::status::{gave_up, written};
+use super::{Options, Outcome, Status};
+
+/// A shorter run shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_millis(300);
+/// What a shell reports for a program that Ctrl-C ended.
+pub const INTERRUPTED: i32 = 128 + SIGINT;
+
+pub struct Context {
+    pub options: Options,
+    pub sources: Sources,
+    pub budget: Budget,
+    progress: Option<ProgressBar>,
+}
+
+impl Context {
+    pub fn new(options: Options) -> Context {
+        let mut budget = Budget::default();
+        if let Some(time) = options.time_limit {
+            budget = budget.with_time(time);
+        }
+        if let Some(memory) = options.memory_limit {
+            budget = budget.with_memory(memory.as_u64());
+        }
+        // The first Ctrl-C stops the work and reports. The second finds the flag set, and ends the program.
+        signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED, budget.interrupt_flag()).ok();
+        signal_hook::flag::register(SIGINT, budget.interrupt_flag()).ok();
+        let progress = io::stderr().is_terminal().then(ProgressBar::new_spinner);
+        if let Some(line) = progress.clone() {
+            let started = Instant::now();
+            budget = budget.with_observer(move |Progress { unit, done, waiting }| {
+                if started.elapsed() > PROGRESS_DELAY && !line.is_finished() {
+                    let waiting = if waiting > 0 { format!(", {waiting} waiting") } else { String::new() };
+                    line.set_message(format!("{done} {unit}{waiting}"));
+                }
+            });
+        }
+        Context { options, sources: Sources::default(), budget, progress }
+    }
+
+    /// The formula of `--products`.
+    pub fn selection(&mut self, model: &FeatureModel) -> Result<Option<Formula>, Diagnostic> {
+        self.options.products.as_deref().map(|text| read_selection(&mut self.sources, text, model)).transpose()
+    }
+
+    /// Writes results to standard output, with styles only on a terminal.
+    pub fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
+        self.end_progress();
+        let stdout = io::stdout().lock();
+        // JSON has no styles, and looking for them would cost more than writing it.
+        let stream = if self.options.json { AutoStream::always_ansi(stdout) } else { AutoStream::auto(stdout) };
+        let mut out = BufWriter::with_capacity(1 << 16, stream);
+        written(write(&mut out).and_then(|()| out.flush()))
+    }
+
+    /// Writes an error or a warning to standard error.
+    pub fn diagnose(&self, diagnostic: &Diagnostic) {
+        self.remark(render_diagnostic(diagnostic, &self.sources).trim_end());
+    }
+
+    /// Writes a line to standard error. If that fails, there is nobody left to tell.
+    pub fn remark(&self, text: &str) {
+        let write = || writeln!(anstream::stderr(), "{text}").ok();
+        self.progress.as_ref().map_or_else(write, |line| line.suspend(write));
+    }
+
+    /// Reports a command that ended without a result.
+    pub fn conclude(self, outcome: Outcome) -> Status {
+        self.end_progress();
+        let error = match outcome {
+            Ok(status) => return status,
+            Err(error) => error,
+        };
+        self.diagnose(&match &error {
+            Error::Input(diagnostic) => diagnostic.clone(),
+            Error::Stopped(limit) => gave_up(*limit),
+            Error::Unverified(_) => Diagnostic::error(error.to_string()).help("please report this, with the input"),
+        });
+        if let Error::Input(_) = error {
+            return Status::BadInput;
+        }
+        if self.options.json {
+            self.print(|out| write_json(out, &serde_json::json!({ "stopped": error.to_string() }))).ok();
+        }
+        Status::Undecided
+    }
+
+    fn end_progress(&self) {
+        self.progress.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,47 @@
+//! `kindred features convert`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use kindred::{Diagnostic, FeatureFormat};
+use kindred_report::write_json;
+use kindred_source::Span;
+use serde_json::json;
+
+use super::Input;
+use crate::cli::files::{keep_apart, write_file};
+use crate::cli::{Context, Outcome, Status};
+
+#[derive(Args)]
+pub struct Convert {
+    #[command(flatten)]
+    input: Input,
+    /// The file to write: .uvl, .xml (FeatureIDE), .dimacs or .cnf
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The format to write, if the extension does not tell: uvl, featureide or dimacs
+    #[arg(long, value_name = "NAME")]
+    to: Option<FeatureFormat>,
+}
+
+impl Convert {
+    pub fn run(self, context: &mut Context) -> Outcome {
+        keep_apart(&self.input.path, &self.output)?;
+        let format = self.to.or_else(|| FeatureFormat::of_extension(&self.output)).ok_or_else(|| {
+            Diagnostic::error(format!("the name {} tells no format", self.output.display()))
+                .help("end it in .uvl, .xml or .dimacs, or name the format with --to")
+        })?;
+        let (mut model, selection) = self.input.parse(context)?;
+        if let Some(selection) = selection {
+            super::narrowed(model.clone(), Some(selection.clone()), context)?;
+            model.add_constraint(selection, Span::default());
+        }
+        let text = format.write(&model)?;
+        write_file(&self.output, |out| out.write_all(text.as_bytes()))?;
+        if context.options.json {
+            let output = self.output.to_string_lossy();
+            context.print(|out| write_json(out, &json!({ "output": output, "features": model.features().len() })))?;
+        }
+        Ok(Status::Fine)
+    }
+}
