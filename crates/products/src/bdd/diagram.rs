@@ -35,6 +35,14 @@ impl Bdds {
     pub fn import(&mut self, diagram: &Diagram) -> Bdd {
         diagram.fold([Bdd::FALSE, Bdd::TRUE], |node, &low, &high| self.branch(node.level, low, high))
     }
+
+    /// The set with each variable at another level.
+    pub fn import_moved(&mut self, diagram: &Diagram, moved: impl Fn(Level) -> Level) -> Bdd {
+        diagram.fold([Bdd::FALSE, Bdd::TRUE], |node, &low, &high| {
+            let variable = self.branch(moved(node.level), Bdd::FALSE, Bdd::TRUE);
+            self.choice(variable, low, high)
+        })
+    }
 }
 
 impl Diagram {
@@ -52,6 +60,11 @@ impl Diagram {
             }
         });
         Diagram { nodes: nodes.collect(), root: Bdd(values.len() as u32 + 1) }
+    }
+
+    /// The number of nodes.
+    pub fn size(&self) -> usize {
+        self.nodes.len()
     }
 
     pub fn is_empty(&self) -> bool {

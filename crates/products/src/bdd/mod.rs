@@ -2,9 +2,13 @@
 //!
 //! A diagram is a plain `u32` that a search can store, compare and hand to another thread. Threads
 //! share the nodes, and each has its own cache of operations.
+//!
+//! This is not `oxidd`, whose shared reference counts and cache get in the way of a parallel search: on
+//! millions of operations over small sets that seldom repeat, it was slower on two threads than on one.
 
 mod diagram;
 mod nodes;
+mod zeroed;
 
 use std::ops::Range;
 
@@ -237,6 +241,12 @@ impl Bdds {
         self.minus(Bdd::TRUE, bdd)
     }
 
+    /// `with` where `condition` holds, and `without` elsewhere.
+    pub fn choice(&mut self, condition: Bdd, without: Bdd, with: Bdd) -> Bdd {
+        let (absent, present) = (self.minus(without, condition), self.and(with, condition));
+        self.or(absent, present)
+    }
+
     /// The conjunction if `all` is set, and otherwise the disjunction. Neighbours in the order are joined first.
     pub fn join(&mut self, all: bool, mut operands: Vec<Bdd>) -> Bdd {
         operands.sort_by_key(|&operand| self.node(operand).level);
@@ -302,11 +312,8 @@ impl Bdds {
             Formula::AtMost(threshold) => {
                 let mut order: Vec<usize> = (0..operands.len()).collect();
                 order.sort_by_key(|&at| self.node(operands[at]).level);
-                threshold.diagram(&order, [Bdd::FALSE, Bdd::TRUE], |at, without, with| {
-                    let absent = self.minus(without, operands[at]);
-                    let present = self.and(with, operands[at]);
-                    self.or(absent, present)
-                })?
+                let node = |at: usize, without, with| self.choice(operands[at], without, with);
+                threshold.diagram(&order, [Bdd::FALSE, Bdd::TRUE], node)?
             }
         };
         self.check().map(|()| result)

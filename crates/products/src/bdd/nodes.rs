@@ -2,18 +2,20 @@
 //!
 //! A node is written under an id that its thread holds alone, and becomes known by one
 //! compare-and-swap in an open-address table. The lock is taken only to get a block of ids, and
-//! whoever takes it grows the table: it freezes each empty slot of the old one while copying, so a
-//! late insertion fails there and is repeated in the new one. Nodes are never freed.
+//! whoever takes it starts the growth of the table. Each empty slot of the old table is frozen while
+//! it is copied, so a late insertion fails there; that thread then helps to copy, and tries again in
+//! the new table. Nodes are never freed.
 //!
 //! Invariant: the table has at least two slots for each id handed out, so a probe ends.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use kindred_source::Budget;
 
+use super::zeroed::Zeroed;
 use super::{Bdd, Node};
 
 /// Each segment of nodes is twice as long as the one before.
@@ -26,10 +28,19 @@ const FROZEN: u64 = u64::MAX;
 /// Smaller allocations are not worth asking the budget about.
 const NOTABLE_BYTES: usize = 1 << 18;
 
-type Table = Arc<[AtomicU64]>;
+/// The slots that a thread copies at a time.
+const CHUNK: usize = 1 << 12;
+
+struct Table {
+    slots: Zeroed<AtomicU64>,
+    /// Weak, so that a thread that is idle with an old table keeps no later one alive.
+    larger: OnceLock<Weak<Table>>,
+    claimed_chunks: AtomicUsize,
+    copied_chunks: AtomicUsize,
+}
 
 struct Shared {
-    segments: [OnceLock<Box<[[AtomicU32; 3]]>>; SEGMENTS],
+    segments: [OnceLock<Zeroed<[AtomicU32; 3]>>; SEGMENTS],
     is_exhausted: AtomicBool,
     budget: Budget,
     /// Boxed to keep its writes off the cache lines that every operation reads.
@@ -38,13 +49,13 @@ struct Shared {
 
 struct Growth {
     next_id: u32,
-    table: Table,
+    table: Arc<Table>,
 }
 
 /// One thread's access to the nodes. A clone is another thread's.
 pub(super) struct Nodes {
     shared: Arc<Shared>,
-    table: Table,
+    table: Arc<Table>,
     spare: Range<u32>,
 }
 
@@ -60,19 +71,37 @@ fn place(id: u32) -> (usize, usize) {
     ((top - FIRST_SEGMENT.ilog2()) as usize, (shifted ^ 1 << top) as usize)
 }
 
-/// The hash's top bits, so that copying to a larger table writes nearly in order.
-fn home(slot: u64, table: &Table) -> usize {
-    (((slot >> 32) * table.len() as u64) >> 32) as usize
-}
+impl Table {
+    fn new(slots: usize) -> Option<Arc<Table>> {
+        let [claimed_chunks, copied_chunks] = Default::default();
+        Some(Arc::new(Table { slots: Zeroed::new(slots)?, larger: OnceLock::new(), claimed_chunks, copied_chunks }))
+    }
 
-fn new_table(slots: usize) -> Table {
-    (0..slots).map(|_| AtomicU64::new(EMPTY)).collect()
+    /// The hash's top bits, so that copying to a larger table writes nearly in order.
+    fn home(&self, slot: u64) -> usize {
+        (((slot >> 32) * self.slots.len() as u64) >> 32) as usize
+    }
+
+    /// Copies chunks to the larger table, if there is one, until all are claimed.
+    fn help_to_grow(&self) {
+        let Some(larger) = self.larger.get().and_then(Weak::upgrade) else { return };
+        while let Some(chunk) = self.slots.chunks(CHUNK).nth(self.claimed_chunks.fetch_add(1, Relaxed)) {
+            for old in chunk {
+                let Err(slot) = old.compare_exchange(EMPTY, FROZEN, AcqRel, Acquire) else { continue };
+                let mut at = larger.home(slot);
+                while larger.slots[at].compare_exchange(EMPTY, slot, Relaxed, Relaxed).is_err() {
+                    at = (at + 1) & (larger.slots.len() - 1);
+                }
+            }
+            self.copied_chunks.fetch_add(1, Release);
+        }
+    }
 }
 
 impl Nodes {
     /// Only the budget's memory limit is used.
     pub fn new(budget: Budget) -> Nodes {
-        let table = new_table(2 * FIRST_SEGMENT as usize);
+        let table = Table::new(2 * FIRST_SEGMENT as usize).expect("a small table is on the heap");
         let growth = Box::new(Mutex::new(Growth { next_id: 2, table: table.clone() }));
         let shared = Shared { segments: Default::default(), is_exhausted: AtomicBool::new(false), budget, growth };
         let nodes = Nodes { shared: Arc::new(shared), table, spare: 0..0 };
@@ -89,7 +118,7 @@ impl Nodes {
 
     /// About how many nodes there are, to within a small factor.
     pub fn capacity(&self) -> usize {
-        self.table.len() / 2
+        self.table.slots.len() / 2
     }
 
     #[inline]
@@ -115,17 +144,17 @@ impl Nodes {
     #[inline]
     pub fn intern(&mut self, node: Node) -> Option<Bdd> {
         let tag = super::hash(node.low.0, node.high.0, node.level) & !u64::from(u32::MAX);
-        let mut at = home(tag, &self.table);
+        let mut at = self.table.home(tag);
         loop {
-            let mut slot = self.table[at].load(Acquire);
+            let mut slot = self.table.slots[at].load(Acquire);
             if slot == FROZEN || (slot == EMPTY && self.spare.is_empty()) {
                 self.refresh()?;
-                at = home(tag, &self.table);
+                at = self.table.home(tag);
                 continue;
             }
             if slot == EMPTY {
                 self.write(self.spare.start, node);
-                match self.table[at].compare_exchange(EMPTY, tag | u64::from(self.spare.start), AcqRel, Acquire) {
+                match self.table.slots[at].compare_exchange(EMPTY, tag | u64::from(self.spare.start), AcqRel, Acquire) {
                     Ok(_) => return self.spare.next().map(Bdd),
                     Err(FROZEN) => continue,
                     Err(winner) => slot = winner,
@@ -134,13 +163,14 @@ impl Nodes {
             if (slot ^ tag) >> 32 == 0 && self.get(Bdd(slot as u32)) == node {
                 return Some(Bdd(slot as u32));
             }
-            at = (at + 1) & (self.table.len() - 1);
+            at = (at + 1) & (self.table.slots.len() - 1);
         }
     }
 
     /// Gets the current table, and ids if there are none to spare.
     #[cold]
     fn refresh(&mut self) -> Option<()> {
+        self.table.help_to_grow();
         let mut growth = self.shared.growth.lock().unwrap_or_else(PoisonError::into_inner);
         if self.spare.is_empty() {
             let block = growth.next_id..growth.next_id + (growth.next_id / 8).clamp(32, 4096);
@@ -157,38 +187,31 @@ impl Nodes {
 }
 
 impl Shared {
-    fn add_segment(&self, segment: usize) {
-        self.segments[segment].get_or_init(|| (0..FIRST_SEGMENT << segment).map(|_| Default::default()).collect());
+    fn add_segment(&self, segment: usize) -> Option<()> {
+        self.segments[segment].set(Zeroed::new((FIRST_SEGMENT as usize) << segment)?).ok()
     }
 
     fn allows(&self, bytes: usize) -> Option<()> {
         (bytes < NOTABLE_BYTES || self.budget.check_room(bytes as u64).is_ok()).then_some(())
     }
 
-    fn make_room(&self, growth: &mut MutexGuard<Growth>, nodes: u32) -> Option<()> {
+    fn make_room(&self, growth: &mut Growth, nodes: u32) -> Option<()> {
         if nodes >= MAX_NODES {
             return None;
         }
         let (segment, _) = place(nodes);
         if self.segments[segment].get().is_none() {
             self.allows((size_of::<Node>() * FIRST_SEGMENT as usize) << segment)?;
-            self.add_segment(segment);
+            self.add_segment(segment)?;
         }
-        if growth.table.len() < 2 * nodes as usize {
-            let slots = growth.table.len() * 2;
-            self.allows(slots * size_of::<u64>())?;
-            let larger = new_table(slots);
-            for old in growth.table.iter() {
-                let slot = match old.load(Acquire) {
-                    EMPTY => old.compare_exchange(EMPTY, FROZEN, AcqRel, Acquire).err(),
-                    full => Some(full),
-                };
-                let Some(slot) = slot else { continue };
-                let mut at = home(slot, &larger);
-                while larger[at].load(Relaxed) != EMPTY {
-                    at = (at + 1) & (slots - 1);
-                }
-                larger[at].store(slot, Relaxed);
+        let slots = growth.table.slots.len();
+        if slots < 2 * nodes as usize {
+            self.allows(2 * slots * size_of::<u64>())?;
+            let larger = Table::new(2 * slots)?;
+            growth.table.larger.get_or_init(|| Arc::downgrade(&larger));
+            growth.table.help_to_grow();
+            while growth.table.copied_chunks.load(Acquire) < slots.div_ceil(CHUNK) {
+                std::thread::yield_now();
             }
             growth.table = larger;
         }

@@ -3,11 +3,14 @@
 //! What does not depend on the assumed variables is multiplied out once, so a count visits only the rest.
 
 use dashu_int::UBig;
+use kindred_source::Limit;
+use rustc_hash::FxHashMap;
 
 use super::Circuit;
 use super::circuit::{Branch, Trace};
+use crate::bdd::{Bdd, Bdds, Level};
 use crate::reduce::{Image, Reduced};
-use crate::{Lit, Var};
+use crate::{Formula, Lit, Var};
 
 /// The part of a [`Circuit`] that depends on some variables.
 pub struct ConditionedCounts<'a> {
@@ -89,6 +92,45 @@ impl ConditionedCounts<'_> {
             counts.push(total);
         }
         counts.pop().unwrap_or_default()
+    }
+
+    /// Formulas over `vars`, those it was prepared for, that tie them to one representative for each
+    /// variable of the circuit. With them comes the literal that each literal of the circuit stands for.
+    fn representatives(reduced: &Reduced, vars: &[Var]) -> (Vec<Formula>, FxHashMap<Lit, Lit>) {
+        let (mut ties, mut original) = (Vec::new(), FxHashMap::default());
+        for &var in vars {
+            match reduced.image(var.positive()) {
+                Image::Constant(value) => ties.push(var.lit(value).into()),
+                Image::Lit(lit) if let Some(&same) = original.get(&lit) => {
+                    ties.push(Formula::from(same).iff(var.into()))
+                }
+                Image::Lit(lit) => original.extend([(lit, var.positive()), (!lit, var.negative())]),
+            }
+        }
+        (ties, original)
+    }
+
+    /// Factors whose conjunction is the values that models give to `vars`, those it was prepared for.
+    pub(crate) fn projection(
+        &self,
+        vars: &[Var],
+        bdds: &mut Bdds,
+        level_of: &impl Fn(Var) -> Level,
+    ) -> Result<Vec<Bdd>, Limit> {
+        let Some(reduced) = self.reduced else { return Ok(vec![Bdd::FALSE]) };
+        let (ties, original) = Self::representatives(reduced, vars);
+        let mut sets: Vec<Bdd> = Vec::with_capacity(self.sums.len());
+        for sum in &self.sums {
+            let mut set = Bdd::FALSE;
+            for term in sum {
+                let lits = term.lits.iter().map(|lit| original[lit]);
+                let cube = bdds.cube(&lits.map(|lit| (level_of(lit.var()), lit.is_positive())).collect::<Vec<_>>());
+                let product = bdds.join(true, term.children.iter().map(|&child| sets[child]).chain([cube]).collect());
+                set = bdds.or(set, product);
+            }
+            sets.push(set);
+        }
+        ties.iter().map(|tie| bdds.of_formula(tie, level_of)).chain(sets.pop().map(Ok)).collect()
     }
 
     fn term(&self, trace: &Trace, branch: &Branch, sum_of: &[Option<usize>]) -> Term {

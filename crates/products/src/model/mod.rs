@@ -218,18 +218,27 @@ impl FeatureModel {
 
     /// Every variable, in the order of a walk down the tree, with the bits of a value after its owner.
     pub fn tree_order(&self) -> Vec<Var> {
+        self.walk(false)
+    }
+
+    pub(crate) fn walk(&self, later_first: bool) -> Vec<Var> {
         let mut bits: FxHashMap<Var, Vec<Var>> = FxHashMap::default();
         for value in &self.values {
             bits.entry(value.owner).or_default().extend(value.bits());
         }
         let mut seen = vec![false; self.features.len()];
         let mut order = Vec::with_capacity(self.var_count());
-        let mut stack: Vec<Var> = self.feature_vars().rev().chain(self.root).collect();
+        let push = |stack: &mut Vec<Var>, siblings: &mut dyn DoubleEndedIterator<Item = Var>| {
+            if later_first { stack.extend(siblings) } else { stack.extend(siblings.rev()) }
+        };
+        let mut stack = Vec::new();
+        push(&mut stack, &mut self.feature_vars());
+        stack.extend(self.root);
         while let Some(feature) = stack.pop() {
             if !std::mem::replace(&mut seen[feature.index()], true) {
                 order.push(feature);
                 order.extend(bits.get(&feature).into_iter().flatten());
-                stack.extend(self.children(feature).rev());
+                push(&mut stack, &mut self.children(feature));
             }
         }
         order

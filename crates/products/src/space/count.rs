@@ -9,7 +9,7 @@ use kindred_source::{Budget, Limit};
 use super::Space;
 use super::eliminate::factors;
 use crate::bdd::{Bdd, Bdds, Diagram, Level};
-use crate::{Circuit, Cnf, Lit, ProductSet, Solver};
+use crate::{Circuit, Cnf, FeatureModel, Formula, Lit, ProductSet, Solver};
 
 /// The steps allowed for the diagram of the whole model, besides so many for each variable.
 const WHOLE_WORK: u64 = 20_000;
@@ -17,13 +17,33 @@ const WHOLE_WORK_PER_VAR: u64 = 16;
 /// The steps allowed for combining a set with another diagram.
 const COMBINE_WORK: u64 = 20_000_000;
 /// The counter's allowance: a count is a detail of a verdict, which must not wait long for it.
-const COUNTER_WORK: u64 = 500_000_000;
+const COUNTER_WORK: u64 = 1_000_000_000;
+const EARLY_COUNTER_WORK: u64 = 100_000_000;
+const MANY_UNMENTIONED: usize = 300;
 /// A set with more cubes is given to the counter as clauses.
 const MAX_CUBES: u64 = 2000;
 
 pub(super) struct Counter {
     cnf: Cnf,
-    circuit: Circuit,
+    pub circuit: Circuit,
+}
+
+impl Counter {
+    fn new(model: &FeatureModel, selection: Option<&Formula>, work: u64, budget: &Budget) -> Result<Counter, Limit> {
+        let cnf = model.encode(selection).map_err(|_| Limit::Work)?.cnf;
+        Ok(Counter { circuit: Circuit::compile_within(&cnf, budget, work)?, cnf })
+    }
+
+    /// Compiles a model ahead of the search if its counts will need that anyway, and it is soon done.
+    pub fn if_worthwhile(
+        model: &FeatureModel,
+        selection: Option<&Formula>,
+        mentioned: usize,
+        budget: &Budget,
+    ) -> Option<Counter> {
+        let is_large = model.var_count() - mentioned >= MANY_UNMENTIONED;
+        is_large.then(|| Counter::new(model, selection, EARLY_COUNTER_WORK, budget).ok())?
+    }
 }
 
 /// Remembers a result, or that the work is too much. Another limit may not hold next time.
@@ -43,10 +63,13 @@ impl Space {
         if set.is_empty() {
             return Some(UBig::ZERO);
         }
-        match self.in_whole_model(set, budget) {
-            Some(products) => Some(products.count(&self.all_levels())),
-            None => self.count_by_search(set, budget),
+        let by_diagram = || Some(self.in_whole_model(set, budget)?.count(&self.all_levels()));
+        let by_cubes = || self.count_by_cubes(set, budget);
+        match self.counter.get() {
+            Some(_) => by_cubes().or_else(by_diagram),
+            None => by_diagram().or_else(by_cubes),
         }
+        .or_else(|| self.count_as_clauses(set, budget))
     }
 
     /// Up to `limit` products of the set, each as the names of its features.
@@ -86,16 +109,18 @@ impl Space {
         combined(&set.0, whole, Bdds::and, budget)
     }
 
-    pub(super) fn count_by_search(&self, set: &ProductSet, budget: &Budget) -> Option<UBig> {
-        let Counter { cnf, circuit } = remembered(&self.counter, || {
-            let cnf = self.model.encode(self.selection.as_ref()).map_err(|_| Limit::Work)?.cnf;
-            Ok(Counter { circuit: Circuit::compile_within(&cnf, budget, COUNTER_WORK)?, cnf })
-        })?;
-        // The trace knows which elements are invalid, so the cubes need not avoid them.
-        let simple = combined(&set.0, &self.all.0, Bdds::simplify, budget)?;
-        if simple.path_count() > MAX_CUBES {
-            return self.count_as_clauses(cnf.clone(), &simple, budget);
-        }
+    fn counter(&self, budget: &Budget) -> Option<&Counter> {
+        remembered(&self.counter, || Counter::new(&self.model, self.selection.as_ref(), COUNTER_WORK, budget))
+    }
+
+    /// The model itself excludes invalid elements, so the set need not.
+    fn simplified(&self, set: &ProductSet, budget: &Budget) -> Option<Diagram> {
+        combined(&set.0, &self.all.0, Bdds::simplify, budget)
+    }
+
+    pub(super) fn count_by_cubes(&self, set: &ProductSet, budget: &Budget) -> Option<UBig> {
+        let simple = self.simplified(set, budget).filter(|simple| simple.path_count() <= MAX_CUBES)?;
+        let circuit = &self.counter(budget)?.circuit;
         let counts = circuit.conditioned_on(simple.support().into_iter().map(|level| self.order.var(level)));
         let mut total = UBig::ZERO;
         let add = |cube: &[(Level, bool)]| {
@@ -106,8 +131,9 @@ impl Space {
         simple.for_each_path(add).ok().map(|()| total)
     }
 
-    pub(super) fn count_as_clauses(&self, mut cnf: Cnf, set: &Diagram, budget: &Budget) -> Option<UBig> {
-        let (clauses, new_vars) = set.clauses(true, &self.order.var_at, cnf.var_count());
+    pub(super) fn count_as_clauses(&self, set: &ProductSet, budget: &Budget) -> Option<UBig> {
+        let mut cnf = self.counter(budget)?.cnf.clone();
+        let (clauses, new_vars) = self.simplified(set, budget)?.clauses(true, &self.order.var_at, cnf.var_count());
         (0..new_vars).for_each(|_| _ = cnf.new_var());
         clauses.into_iter().for_each(|clause| cnf.add_clause(clause));
         Some(Circuit::compile_within(&cnf, budget, COUNTER_WORK).ok()?.count().clone())

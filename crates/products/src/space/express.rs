@@ -10,7 +10,7 @@ use kindred_source::{Budget, Limit};
 use super::Order;
 use super::cover::{conjunction, factored_cover};
 use crate::bdd::{Bdd, Bdds, Diagram, Level};
-use crate::{Formula, Var};
+use crate::{Formula, Lit, Var};
 
 const TOTAL_WORK: u64 = 4_000_000;
 /// The steps for one method while there is no formula yet, and for one that may only shorten it.
@@ -18,6 +18,8 @@ const SEARCH_WORK: u64 = 150_000;
 const POLISH_WORK: u64 = 10_000;
 /// Deeper than this the first formula found is kept, or the tries would multiply.
 const POLISH_DEPTH: usize = 2;
+/// Formulas that fall apart at cuts have narrow diagrams: at most this many nodes for each level.
+const MAX_CUT_WIDTH: usize = 16;
 
 pub(super) fn express(set: &Diagram, valid: &Diagram, order: &Order, budget: &Budget) -> Option<Formula> {
     let work = |bdds: &mut Bdds| {
@@ -25,7 +27,7 @@ pub(super) fn express(set: &Diagram, valid: &Diagram, order: &Order, budget: &Bu
         let outside = bdds.minus(valid, inside);
         let formula = Separator { order }.separate(bdds, [inside, outside], 0)?;
         let positive = bdds.attempt(POLISH_WORK, |bdds| Ok(prefer_positive(bdds, &formula, valid, order)));
-        Ok(in_tree_order(positive.unwrap_or(formula), order).1)
+        Ok(in_declared_order(positive.unwrap_or(formula)).1)
     };
     Bdds::new(budget).attempt(TOTAL_WORK, work).ok()
 }
@@ -38,9 +40,9 @@ type Found = Result<Formula, Limit>;
 enum Method {
     Peel,
     Cover,
-    /// A cover over as few variables as can be, sparing first the top of the tree or else its leaves.
+    /// A cover over as few variables as can be, sparing those declared first, such as parents, or else those last.
     NarrowCover {
-        spare_top: bool,
+        spare_first: bool,
     },
     Cut,
 }
@@ -55,7 +57,7 @@ impl Separator<'_> {
         if inside == Bdd::FALSE || outside == Bdd::FALSE {
             return Ok(Formula::Constant(inside != Bdd::FALSE));
         }
-        let narrow = [true, false].map(|spare_top| Method::NarrowCover { spare_top });
+        let narrow = [true, false].map(|spare_first| Method::NarrowCover { spare_first });
         let mut best: Option<Formula> = None;
         let mut is_peeled = false;
         for method in [Method::Peel, Method::Cover, narrow[0], narrow[1], Method::Cut] {
@@ -84,7 +86,7 @@ impl Separator<'_> {
             Method::Peel => return self.peel(bdds, sides, depth),
             Method::Cut => return self.cut(bdds, sides, depth),
             Method::Cover => sides,
-            Method::NarrowCover { spare_top } => narrowed(bdds, sides, spare_top)?,
+            Method::NarrowCover { spare_first } => narrowed(bdds, sides, spare_first, self.order)?,
         };
         factored_cover(bdds, inside, outside, self.order)
     }
@@ -106,13 +108,18 @@ impl Separator<'_> {
         let remaining = [inside, outside].map(|side| bdds.simplify(side, cube));
         let rest = self.separate(bdds, remaining, depth)?;
         let to_exclude = self.satisfying(bdds, outside, &rest)?;
-        implied.sort_by_key(|&(_, value)| !value);
+        implied.sort_by_key(|&(level, value)| (!value, self.order.var(level)));
         Ok(Formula::and([conjunction(&needed(bdds, to_exclude, &implied), self.order), rest]))
     }
 
     /// Looks for a conjunction of one formula above some level and one from there on.
     fn cut(&self, bdds: &mut Bdds, [inside, outside]: Sides, depth: usize) -> Found {
-        for level in bdds.export(inside).support().into_iter().skip(1) {
+        let diagram = bdds.export(inside);
+        let support = diagram.support();
+        if diagram.size() > MAX_CUT_WIDTH * support.len() {
+            return Err(Limit::Work);
+        }
+        for level in support.into_iter().skip(1) {
             let (above, below) = (bdds.exists(inside, level..Level::MAX), bdds.exists(inside, 0..level));
             let passes_below = bdds.and(outside, below);
             let is_cut = bdds.and(passes_below, above) == Bdd::FALSE;
@@ -146,11 +153,11 @@ fn needed(bdds: &mut Bdds, set: Bdd, literals: &[(Level, bool)]) -> Vec<(Level, 
 }
 
 /// Widens both sides until they depend on no variable that is not needed to tell them apart.
-fn narrowed(bdds: &mut Bdds, mut sides: Sides, spare_top: bool) -> Result<Sides, Limit> {
+fn narrowed(bdds: &mut Bdds, mut sides: Sides, spare_first: bool, order: &Order) -> Result<Sides, Limit> {
     let mut levels: Vec<Level> = sides.iter().flat_map(|&side| bdds.export(side).support()).collect();
-    levels.sort_unstable();
+    levels.sort_unstable_by_key(|&level| order.var(level));
     levels.dedup();
-    if spare_top {
+    if spare_first {
         levels.reverse();
     }
     for level in levels {
@@ -202,15 +209,14 @@ fn prefer_positive(bdds: &mut Bdds, formula: &Formula, valid: Bdd, order: &Order
     }
 }
 
-/// Sorts operands by the first feature that each names, with literals first. Also gives that feature's level.
-fn in_tree_order(formula: Formula, order: &Order) -> (Level, Formula) {
+/// Sorts operands by the first feature that each names, with literals first. Also gives that feature.
+fn in_declared_order(formula: Formula) -> (Option<Var>, Formula) {
     let is_and = matches!(formula, Formula::And(_));
     let (Formula::And(operands) | Formula::Or(operands)) = formula else {
-        let var: Option<Var> = formula.as_literal().map(|literal| literal.var());
-        return (var.map_or(0, |var| order.level(var)), formula);
+        return (formula.as_literal().map(Lit::var), formula);
     };
-    let mut operands: Vec<_> = operands.into_iter().map(|operand| in_tree_order(operand, order)).collect();
+    let mut operands: Vec<_> = operands.into_iter().map(in_declared_order).collect();
     operands.sort_by_key(|(first, operand)| (operand.as_literal().is_none(), *first));
-    let first = operands.iter().map(|&(first, _)| first).min().unwrap_or(0);
+    let first = operands.iter().filter_map(|&(first, _)| first).min();
     (first, Formula::junction(is_and, operands.into_iter().map(|(_, operand)| operand)))
 }

@@ -9,6 +9,7 @@ mod count;
 mod cover;
 mod eliminate;
 mod express;
+mod order;
 mod project;
 #[cfg(test)]
 mod tests;
@@ -19,9 +20,13 @@ use std::sync::OnceLock;
 use dashu_int::UBig;
 use kindred_source::{Budget, Diagnostic, Limit};
 
+use count::Counter;
+use order::Order;
+use project::Projection;
+
 use crate::bdd::{Diagram, Level};
 use crate::sets::{Bits, Interned, Single};
-use crate::{FeatureModel, Formula, Origin, ProductSet, Representation, SetTask, Var};
+use crate::{FeatureModel, Formula, ProductSet, Representation, SetTask, Var};
 
 /// A longer expression helps nobody.
 const MAX_EXPRESSION_CHARS: usize = 10_000;
@@ -64,29 +69,6 @@ pub struct Description {
     pub examples: Vec<Vec<String>>,
 }
 
-/// The order of variables in decision diagrams: that of the tree, which keeps relatives together.
-struct Order {
-    var_at: Vec<Var>,
-    level_of: Vec<Level>,
-}
-
-impl Order {
-    fn new(model: &FeatureModel) -> Order {
-        let var_at = model.tree_order();
-        let mut level_of = vec![0; var_at.len()];
-        (0..).zip(&var_at).for_each(|(level, var)| level_of[var.index()] = level);
-        Order { var_at, level_of }
-    }
-
-    fn level(&self, var: Var) -> Level {
-        self.level_of[var.index()]
-    }
-
-    fn var(&self, level: Level) -> Var {
-        self.var_at[level as usize]
-    }
-}
-
 pub struct Space {
     model: FeatureModel,
     selection: Option<Formula>,
@@ -100,28 +82,32 @@ pub struct Space {
     representation: Representation,
     budget: Budget,
     whole: OnceLock<Option<Diagram>>,
-    counter: OnceLock<Option<count::Counter>>,
+    counter: OnceLock<Option<Counter>>,
 }
 
 impl Space {
     /// The products of `model` that satisfy `selection`. [`Sets::with_feature`](crate::Sets::with_feature)
-    /// takes positions in `mentioned`.
+    /// takes positions in `mentioned`. Sets are smallest when that is the order in which the behaviour tests them.
     pub fn new(
         model: &FeatureModel,
         mentioned: &[Var],
         selection: Option<&Formula>,
         budget: &Budget,
     ) -> Result<Space, SpaceError> {
-        let order = Order::new(model);
-        let mentioned: Vec<Level> = mentioned.iter().map(|&var| order.level(var)).collect();
-        let mut levels = mentioned.clone();
-        levels.sort_unstable();
-        levels.dedup();
-        let valid = project::project(model, selection, &order, &levels, budget)?;
+        let tree = Order::of_tree(model);
+        let kept = &tree.levels(mentioned);
+        let counter = Counter::if_worthwhile(model, selection, kept.len(), budget);
+        let projection = Projection { model, selection, order: &tree, kept, budget, work: project::WORK };
+        let factors = projection.factors(counter.as_ref().map(|counter| &counter.circuit))?;
+        let (order, valid) = tree.choose(&factors, mentioned, budget)?;
         if valid.is_empty() {
-            let is_void = selection.is_none() || project::project(model, None, &order, &[], budget)?.is_empty();
-            return Err(SpaceError::Invalid(if is_void { void(model) } else { nothing_selected() }));
+            return Err(match selection {
+                Some(_) => Space::new(model, &[], None, budget).err().unwrap_or_else(nothing_selected),
+                None => void(model),
+            });
         }
+        let levels = order.levels(mentioned);
+        let mentioned = mentioned.iter().map(|&var| order.level(var)).collect();
         let elements = valid.count(&levels);
         let representation = match usize::try_from(&elements) {
             Ok(1) => Representation::Single,
@@ -139,7 +125,7 @@ impl Space {
             representation,
             budget: budget.clone(),
             whole: OnceLock::new(),
-            counter: OnceLock::new(),
+            counter: counter.map_or_else(OnceLock::new, |counter| Some(counter).into()),
         })
     }
 
@@ -222,16 +208,18 @@ impl Space {
     }
 }
 
-fn void(model: &FeatureModel) -> Diagnostic {
+fn void(model: &FeatureModel) -> SpaceError {
     let error = Diagnostic::error("the feature model has no product")
         .help("`kindred features analyze` shows which constraints contradict each other");
-    match model.root().and_then(|root| model.span_of(Origin::Root(root))) {
-        Some(span) => error.label(span, "this feature cannot be selected"),
+    SpaceError::Invalid(match model.root() {
+        Some(root) => error.label(model[root].span, "this feature cannot be selected"),
         None => error,
-    }
+    })
 }
 
-fn nothing_selected() -> Diagnostic {
-    Diagnostic::error("no product satisfies the selection")
-        .help("it contradicts the feature model; `kindred features count --products` tries out a wider one")
+fn nothing_selected() -> SpaceError {
+    SpaceError::Invalid(
+        Diagnostic::error("no product satisfies the selection")
+            .help("it contradicts the feature model; `kindred features count --products` tries out a wider one"),
+    )
 }

@@ -1,7 +1,8 @@
 //! The choices of the mentioned features that extend to a product.
 //!
-//! Most models allow eliminating all other variables. Where that is too much work, the others are
-//! held at their values in one product, which leaves a small problem and gives a part of the answer.
+//! A large model that can be counted has them in the counter's trace, which is needed anyway. Most
+//! others allow eliminating all other variables. Where that is too much work, those are held at their
+//! values in one product, which leaves a small problem and gives a part of the answer.
 //! A SAT solver then looks for a choice outside that part, and only the variables that have to change
 //! to reach it are released. When the solver finds no such choice, the part is the whole.
 
@@ -10,56 +11,62 @@ use kindred_source::{Budget, Limit};
 use super::eliminate::{eliminate, factors};
 use super::{Order, SpaceError};
 use crate::bdd::{Bdd, Bdds, Diagram, Level};
-use crate::{FeatureModel, Formula, Lit, Rule, Solver, Var};
+use crate::{Circuit, FeatureModel, Formula, Lit, Rule, Solver, Var};
 
 /// The steps that one elimination may take.
-const WORK: u64 = 300_000;
-
-pub(super) fn project(
-    model: &FeatureModel,
-    selection: Option<&Formula>,
-    order: &Order,
-    kept: &[Level],
-    budget: &Budget,
-) -> Result<Diagram, SpaceError> {
-    let projection = Projection { model, selection, rules: model.rules(selection), order, kept, budget, work: WORK };
-    match projection.with_held(None, WORK) {
-        Err(Limit::Work) => projection.by_search(),
-        result => Ok(result?),
-    }
-}
+pub(super) const WORK: u64 = 300_000;
 
 pub(super) struct Projection<'a> {
     pub model: &'a FeatureModel,
     pub selection: Option<&'a Formula>,
-    pub rules: Vec<Rule<'a>>,
     pub order: &'a Order,
     pub kept: &'a [Level],
     pub budget: &'a Budget,
+    /// The steps for an elimination of released variables.
     pub work: u64,
 }
 
 impl Projection<'_> {
-    /// The projection of the products that give each variable its held value, if it has one.
-    fn with_held(&self, held: Option<&[Option<bool>]>, work: u64) -> Result<Diagram, Limit> {
-        let mut bdds = Bdds::new(self.budget);
-        let left = bdds.attempt(work, |bdds| {
+    /// Sets whose intersection is the projection.
+    pub fn factors(&self, circuit: Option<&Circuit>) -> Result<Vec<Diagram>, SpaceError> {
+        let mut factors = circuit.map_or(Err(Limit::Work), |circuit| self.by_trace(circuit));
+        if factors == Err(Limit::Work) {
+            factors = self.with_held(&self.model.rules(self.selection), None, WORK);
+        }
+        match factors {
+            Err(Limit::Work) => Ok(vec![self.by_search()?]),
+            factors => Ok(factors?),
+        }
+    }
+
+    pub fn by_trace(&self, circuit: &Circuit) -> Result<Vec<Diagram>, Limit> {
+        let vars: Vec<Var> = self.kept.iter().map(|&level| self.order.var(level)).collect();
+        let counts = circuit.conditioned_on(vars.iter().copied());
+        Bdds::new(self.budget).attempt(WORK, |bdds| {
+            let factors = counts.projection(&vars, bdds, &|var| self.order.level(var))?;
+            Ok(factors.into_iter().map(|factor| bdds.export(factor)).collect())
+        })
+    }
+
+    /// The factors for the products that give each variable its held value, if it has one.
+    fn with_held(&self, rules: &[Rule], held: Option<&[Option<bool>]>, work: u64) -> Result<Vec<Diagram>, Limit> {
+        Bdds::new(self.budget).attempt(work, |bdds| {
             let mut found = Vec::new();
-            for rule in &self.rules {
+            for rule in rules {
                 let replace = |held: &[Option<bool>], var: Var| held[var.index()].map_or(var.into(), Formula::Constant);
                 let rest = held.map(|held| rule.formula.substitute(&|var| replace(held, var)));
                 factors(bdds, rest.as_ref().unwrap_or(&rule.formula), self.order, &mut found)?;
             }
             found.retain(|&factor| factor != Bdd::TRUE);
-            eliminate(bdds, found, self.kept, self.order.var_at.len())
-        })?;
-        let projection = bdds.join(true, left);
-        bdds.check().map(|()| bdds.export(projection))
+            let left = eliminate(bdds, found, self.kept, self.order.var_at.len())?;
+            Ok(left.into_iter().map(|factor| bdds.export(factor)).collect())
+        })
     }
 
     pub fn by_search(&self) -> Result<Diagram, SpaceError> {
         let cnf = self.model.encode(self.selection).map_err(SpaceError::Invalid)?.cnf;
         let mut solver = Solver::new(&cnf, self.budget);
+        let rules = self.model.rules(self.selection);
         let mut solver_vars = cnf.var_count();
         let mut found = Diagram::constant(false);
         let mut held: Option<Vec<Option<bool>>> = None;
@@ -68,21 +75,22 @@ impl Projection<'_> {
             let mut part = Err(Limit::Work);
             if let Some(held) = &mut held {
                 self.release(held, &product, &mut solver)?;
-                part = self.with_held(Some(held), self.work);
+                part = self.with_held(&rules, Some(held), self.work);
             }
             if part == Err(Limit::Work) {
-                part = self.with_held(Some(held.insert(self.hold(&product))), self.work.max(WORK));
+                part = self.with_held(&rules, Some(held.insert(self.hold(&product))), WORK);
             }
             let part = match part {
-                Err(Limit::Work) => self.only(&product),
+                Err(Limit::Work) => vec![self.only(&product)],
                 part => part?,
             };
             let mut bdds = Bdds::new(self.budget);
-            let parts = [&found, &part].map(|diagram| bdds.import(diagram));
-            let union = bdds.or(parts[0], parts[1]);
+            let factors = part.iter().map(|factor| bdds.import(factor)).collect();
+            let (part, before) = (bdds.join(true, factors), bdds.import(&found));
+            let union = bdds.or(before, part);
             bdds.check()?;
             found = bdds.export(union);
-            let (clauses, new_vars) = part.clauses(false, &self.order.var_at, solver_vars);
+            let (clauses, new_vars) = bdds.export(part).clauses(false, &self.order.var_at, solver_vars);
             (0..new_vars).for_each(|_| _ = solver.new_var());
             solver_vars += new_vars;
             clauses.into_iter().for_each(|clause| solver.add_clause(clause));

@@ -3,7 +3,6 @@
 use fastrand::Rng;
 use kindred_source::Span;
 
-use super::project::Projection;
 use super::*;
 use crate::{GroupKind, Sets, random_models};
 
@@ -96,9 +95,11 @@ fn sets_counts_and_expressions_agree_with_the_truth_table() {
         );
         for work in [0, u64::MAX] {
             let (model, selection, order, kept) = (&model, selection.as_ref(), &space.order, &space.levels);
-            let rules = model.rules(selection);
-            let projection = Projection { model, selection, rules, order, kept, budget: &budget, work };
+            let projection = Projection { model, selection, order, kept, budget: &budget, work };
             assert_eq!(projection.by_search(), Ok(space.all().0), "seed {seed}");
+            let circuit = crate::Circuit::compile(&model.encode(selection).unwrap().cnf, &budget).unwrap();
+            let factors = projection.by_trace(&circuit).unwrap().into_iter().map(ProductSet);
+            assert_eq!(factors.reduce(|a, b| a.intersection(&b)), Some(space.all()), "seed {seed}");
         }
 
         let formula = random_models::formula(rng, &mentioned, 3);
@@ -114,8 +115,8 @@ fn sets_counts_and_expressions_agree_with_the_truth_table() {
 
         let count = Some(UBig::from(products.iter().filter(|product| formula.holds(product)).count()));
         assert_eq!(space.count(&set, &budget), count, "seed {seed}");
-        assert_eq!(space.count_by_search(&set, &budget), count, "seed {seed}");
-        assert_eq!(space.count_as_clauses(model.encode(selection.as_ref()).unwrap().cnf, &set.0, &budget), count);
+        assert_eq!(space.count_by_cubes(&set, &budget), count, "seed {seed}");
+        assert_eq!(space.count_as_clauses(&set, &budget), count);
         for by_level in space.examples_by_search(&set, 2, &budget).unwrap() {
             let product: Vec<bool> = vars.iter().map(|&var| by_level[space.order.level(var) as usize]).collect();
             assert!(products.contains(&product) && formula.holds(&product));
@@ -192,4 +193,28 @@ fn half_of_two_hundred_has_a_count_and_examples_but_no_expression() {
     assert_eq!(found.expression, None);
     assert_eq!(found.count.unwrap().to_string(), "90548514656103281165404177077484163874504589675413336841320");
     assert_eq!(found.examples.iter().map(Vec::len).collect::<Vec<_>>(), [101; 3]);
+}
+
+#[test]
+fn constraints_between_distant_features_decide_the_order() {
+    let (mut model, features) = flat(120);
+    for (sender, receiver) in features[..60].iter().zip(&features[60..]) {
+        model.add_constraint(sender.clone().implies(receiver.clone()), Span::default());
+    }
+    let found = describe(&model, &features[0]);
+    assert_eq!((found.count, found.expression), (Some(UBig::from(3u8).pow(59)), Some("F0".to_owned())));
+}
+
+#[test]
+fn a_large_model_is_counted_through_forty_mentioned_features() {
+    let (mut model, features) = flat(1000);
+    for pair in features.chunks(2) {
+        model.add_constraint(pair[0].clone().implies(pair[1].clone()), Span::default());
+    }
+    let (budget, mentioned) = (Budget::default(), (0..40).map(|at| Var::new(2 + 20 * at)).collect::<Vec<_>>());
+    let space = Space::new(&model, &mentioned, None, &budget).unwrap();
+    let any = Formula::or(mentioned.iter().map(|&var| var.into()));
+    let found = space.describe(&space.run(Evaluate(&any, &mentioned))[0], &budget);
+    assert_eq!(found.count, Some(UBig::from(3u8).pow(500) - UBig::from(3u8).pow(460)));
+    assert_eq!(found.expression, Some(model.show(&any).to_string()));
 }
