@@ -63,3 +63,8 @@ fn too_deep(text: &str) -> Option<usize> {
 pub(crate) fn root_name(text: &str) -> Option<&str> {
     tags(text).next()?.1.split(|each: char| each.is_whitespace() || each == '/').next()
 }
+
+/// Text for an element, or for an attribute in double quotes.
+pub(crate) fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

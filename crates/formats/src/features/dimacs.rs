@@ -67,7 +67,7 @@ pub(super) fn read(sources: &Sources, file: FileId) -> Result<FeatureModel, Diag
     for number in 1..=variables {
         let (name, span) =
             names.get(&number).map_or((number.to_string(), header), |name| (name.to_string(), span_of(name)));
-        super::add_numbering_repeats(&mut model, &name, span)?;
+        super::add_numbering_repeats(&mut model, &name, span);
     }
     clauses.into_iter().for_each(|(clause, span)| model.add_constraint(clause, span));
     Ok(model)

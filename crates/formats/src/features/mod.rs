@@ -6,6 +6,7 @@ mod dimacs;
 mod expression;
 mod featureide;
 mod guidsl;
+mod restate;
 mod selection;
 mod sxfm;
 mod tvl;
@@ -98,6 +99,8 @@ impl FeatureFormat {
     /// The text of a file with the same products.
     pub fn write(self, model: &FeatureModel) -> Result<String, Diagnostic> {
         match self {
+            Self::Uvl => uvl::write(model),
+            Self::FeatureIde => featureide::write(model),
             Self::Dimacs => dimacs::write(model),
             _ => Err(Diagnostic::error(format!("the format `{self}` can be read but not written"))
                 .help("write `.uvl`, `.xml` (FeatureIDE) or `.dimacs`")),
@@ -160,8 +163,16 @@ fn too_many_features(span: Span) -> Diagnostic {
 }
 
 /// For formats whose names are only for display: the second `Name` becomes `Name#2`.
-fn add_numbering_repeats(model: &mut FeatureModel, name: &str, span: Span) -> Result<Var, Diagnostic> {
-    let numbered = (2..).map(|number| format!("{name}#{number}"));
-    let free = std::iter::once(name.to_owned()).chain(numbered).find(|name| model.find(name).is_none());
-    model.add_feature(free.unwrap_or_default(), span)
+fn add_numbering_repeats(model: &mut FeatureModel, name: &str, span: Span) -> Var {
+    let numbered = |number: usize| if number == 1 { name.to_owned() } else { format!("{name}#{number}") };
+    // Bisects between a number that is taken and one that is free, so that many repeats stay cheap.
+    let (mut taken, mut free) = (0, 1);
+    while model.find(&numbered(free)).is_some() {
+        (taken, free) = (free, free * 2);
+    }
+    while free - taken > 1 {
+        let middle = taken.midpoint(free);
+        *if model.find(&numbered(middle)).is_some() { &mut taken } else { &mut free } = middle;
+    }
+    model.add_feature(numbered(free), span).expect("the name is free")
 }

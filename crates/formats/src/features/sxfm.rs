@@ -102,7 +102,7 @@ fn add_feature(model: &mut FeatureModel, text: &str, span: Span) -> Result<Var, 
     match text.strip_suffix(')').and_then(|text| text.rsplit_once('(')) {
         Some((_, id)) if !id.trim().is_empty() => model.add_feature(id.trim(), span),
         _ if text.is_empty() => Err(super::unnamed(span, "write one after the marker")),
-        _ => super::add_numbering_repeats(model, text.trim(), span),
+        _ => Ok(super::add_numbering_repeats(model, text.trim(), span)),
     }
 }
 

@@ -133,8 +133,7 @@ fn item(parser: &mut Parser, block: &mut Block) -> Result<(), Diagnostic> {
             parser.advance();
         }
         parser.expect("}")?;
-    } else if parser.token.text.starts_with(char::is_lowercase)
-        && parser.token.kind == Kind::Word
+    } else if parser.token.kind == Kind::Word
         && next.kind == Kind::Word
         && !["requires", "excludes", "in"].contains(&next.text)
     {

@@ -3,6 +3,7 @@
 mod names;
 mod parse;
 mod typed;
+mod write;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 use super::MAX_FEATURES;
 use super::expression::{Expr, MAX_NESTING, Meaning, too_deep};
 use parse::{Feature, File, Type};
+pub(super) use write::write;
 
 /// A file with the files that it imports, in the order of its imports.
 struct Module {

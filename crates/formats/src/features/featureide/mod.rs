@@ -1,8 +1,12 @@
 //! The XML of FeatureIDE.
 
+mod write;
+
 use kindred_products::{FeatureModel, Formula, GroupKind, Var};
 use kindred_source::{Diagnostic, FileId, Span};
 use roxmltree::Node;
+
+pub(super) use write::write;
 
 /// Elements that carry no meaning, wherever they stand.
 const IGNORED: [&str; 6] = ["description", "graphics", "attribute", "property", "tags", "calculations"];
