@@ -113,6 +113,13 @@ impl Bdds {
         self.stopped.map_or(Ok(()), Err)
     }
 
+    /// Counts work that is done outside the store.
+    pub fn spend(&mut self, steps: usize) -> Result<(), Limit> {
+        self.steps += steps as u64;
+        self.look_around();
+        self.check()
+    }
+
     /// Does `work` in about `steps` steps, and in no more than an enclosing attempt has left.
     pub fn attempt<T>(&mut self, steps: u64, work: impl FnOnce(&mut Bdds) -> Result<T, Limit>) -> Result<T, Limit> {
         let outer = self.allowed;

@@ -110,6 +110,26 @@ impl ConditionedCounts<'_> {
         (ties, original)
     }
 
+    /// `vars` in the order of a depth-first walk, which keeps each independent part together.
+    pub(crate) fn walk(&self, vars: &[Var]) -> Vec<Var> {
+        let mut rank: FxHashMap<Var, usize> = FxHashMap::default();
+        let mut stack: Vec<usize> = self.sums.len().checked_sub(1).into_iter().collect();
+        while let Some(sum) = stack.pop() {
+            // Every branch has all the variables, and the one that settles fewest shows the most structure.
+            let Some(term) = self.sums[sum].iter().min_by_key(|term| term.lits.len()) else { continue };
+            for var in term.lits.iter().map(|lit| lit.var()).chain(term.free.iter().copied()) {
+                rank.insert(var, rank.len());
+            }
+            stack.extend(&term.children);
+        }
+        let mut vars = vars.to_vec();
+        vars.sort_by_key(|var| match self.reduced?.image(var.positive()) {
+            Image::Lit(lit) => rank.get(&lit.var()),
+            Image::Constant(_) => None,
+        });
+        vars
+    }
+
     /// Factors whose conjunction is the values that models give to `vars`, those it was prepared for.
     pub(crate) fn projection(
         &self,

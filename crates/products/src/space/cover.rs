@@ -21,7 +21,9 @@ type Cube = Vec<(Level, bool)>;
 /// A formula that is true in `inside` and false in `outside`, which are disjoint.
 pub(super) fn factored_cover(bdds: &mut Bdds, inside: Bdd, outside: Bdd, order: &Order) -> Result<Formula, Limit> {
     let mut cover = Cover { bdds, cubes: Vec::new(), prefix: Vec::new(), literals: 0 };
-    cover.add(inside, outside)?;
+    let covered = cover.add(inside, outside);
+    cover.bdds.spend(cover.literals / 2)?;
+    covered?;
     Ok(factor(cover.cubes, order))
 }
 

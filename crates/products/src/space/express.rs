@@ -3,23 +3,31 @@
 //! Invalid elements may fall on either side, which is how the feature model shortens the formula.
 //! Each method below gives a conjunction, and a disjunction when the two sides are swapped:
 //! peeling off the literals that a side implies, a factored cover, and a cut between two levels.
+//! These leave no literal that could be dropped. Where they are long, halving the variables is tried
+//! too, which suits counting conditions.
 //! The shortest result wins. Effort is counted in a fresh store, so equal sets give equal formulas.
 
 use kindred_source::{Budget, Limit};
+use rustc_hash::FxHashSet;
 
 use super::Order;
 use super::cover::{conjunction, factored_cover};
-use crate::bdd::{Bdd, Bdds, Diagram, Level};
+use crate::bdd::{Bdd, Bdds, Diagram, Level, Node};
 use crate::{Formula, Lit, Var};
 
 const TOTAL_WORK: u64 = 4_000_000;
 /// The steps for one method while there is no formula yet, and for one that may only shorten it.
 const SEARCH_WORK: u64 = 150_000;
 const POLISH_WORK: u64 = 10_000;
+/// Bounds the number of calls even when the cache has all their operations.
+const CALL_WORK: usize = 16;
 /// Deeper than this the first formula found is kept, or the tries would multiply.
 const POLISH_DEPTH: usize = 2;
 /// Formulas that fall apart at cuts have narrow diagrams: at most this many nodes for each level.
 const MAX_CUT_WIDTH: usize = 16;
+const MAX_HALVING_WIDTH: usize = 4;
+/// A formula with no more literals is never worth halving.
+const LONG: usize = 64;
 
 pub(super) fn express(set: &Diagram, valid: &Diagram, order: &Order, budget: &Budget) -> Option<Formula> {
     let work = |bdds: &mut Bdds| {
@@ -45,6 +53,7 @@ enum Method {
         spare_first: bool,
     },
     Cut,
+    Halve,
 }
 
 struct Separator<'a> {
@@ -53,16 +62,18 @@ struct Separator<'a> {
 
 impl Separator<'_> {
     fn separate(&self, bdds: &mut Bdds, [inside, outside]: Sides, depth: usize) -> Found {
-        bdds.check()?;
+        bdds.spend(CALL_WORK)?;
         if inside == Bdd::FALSE || outside == Bdd::FALSE {
             return Ok(Formula::Constant(inside != Bdd::FALSE));
         }
         let narrow = [true, false].map(|spare_first| Method::NarrowCover { spare_first });
         let mut best: Option<Formula> = None;
         let mut is_peeled = false;
-        for method in [Method::Peel, Method::Cover, narrow[0], narrow[1], Method::Cut] {
+        for method in [Method::Peel, Method::Cover, narrow[0], narrow[1], Method::Cut, Method::Halve] {
             for (sides, value) in [([inside, outside], true), ([outside, inside], false)] {
                 let work = match (&best, method) {
+                    (Some(best), Method::Halve) if !is_repetitive(best) => break,
+                    (_, Method::Halve) => SEARCH_WORK,
                     (Some(best), _) if depth > POLISH_DEPTH || literals(best).0 == 1 => break,
                     (Some(_), Method::Cut) => break,
                     (Some(_), _) if is_peeled && depth > 0 && method != Method::Peel => break,
@@ -85,6 +96,7 @@ impl Separator<'_> {
         let [inside, outside] = match method {
             Method::Peel => return self.peel(bdds, sides, depth),
             Method::Cut => return self.cut(bdds, sides, depth),
+            Method::Halve => return self.halve(bdds, sides, depth),
             Method::Cover => sides,
             Method::NarrowCover { spare_first } => narrowed(bdds, sides, spare_first, self.order)?,
         };
@@ -114,26 +126,55 @@ impl Separator<'_> {
 
     /// Looks for a conjunction of one formula above some level and one from there on.
     fn cut(&self, bdds: &mut Bdds, [inside, outside]: Sides, depth: usize) -> Found {
-        let diagram = bdds.export(inside);
-        let support = diagram.support();
-        if diagram.size() > MAX_CUT_WIDTH * support.len() {
-            return Err(Limit::Work);
-        }
-        for level in support.into_iter().skip(1) {
+        for level in narrow_support(bdds, inside, MAX_CUT_WIDTH)?.into_iter().skip(1) {
             let (above, below) = (bdds.exists(inside, level..Level::MAX), bdds.exists(inside, 0..level));
             let passes_below = bdds.and(outside, below);
             let is_cut = bdds.and(passes_below, above) == Bdd::FALSE;
             bdds.check()?;
             if is_cut {
-                let upper_outside = bdds.exists(passes_below, level..Level::MAX);
-                let upper = self.separate(bdds, [above, upper_outside], depth)?;
-                let passes_above = self.satisfying(bdds, outside, &upper)?;
-                let lower_outside = bdds.exists(passes_above, 0..level);
-                return Ok(Formula::and([upper, self.separate(bdds, [below, lower_outside], depth)?]));
+                return self.rectangle(bdds, [inside, outside], below, level, depth);
             }
         }
         Err(Limit::Work)
     }
+
+    /// A disjunction of conjunctions, each of one formula for either half of the variables.
+    fn halve(&self, bdds: &mut Bdds, [mut inside, outside]: Sides, depth: usize) -> Found {
+        let support = narrow_support(bdds, inside, MAX_HALVING_WIDTH)?;
+        let middle = *support.get(support.len() / 2).filter(|_| support.len() > 2).ok_or(Limit::Work)?;
+        let mut terms = Vec::new();
+        while inside != Bdd::FALSE {
+            let mut below = inside;
+            while let node @ Node { low, high, .. } = bdds.node(below)
+                && node.level < middle
+            {
+                below = if low == Bdd::FALSE { high } else { low };
+            }
+            let term = self.rectangle(bdds, [inside, outside], below, middle, depth)?;
+            let covered = self.satisfying(bdds, inside, &term)?;
+            inside = bdds.minus(inside, covered);
+            terms.push(term);
+        }
+        Ok(Formula::or(terms))
+    }
+
+    /// A formula for `below`, which lies at `level` and further down, joined to one for the values above
+    /// that occur inside and never lead outside with it.
+    fn rectangle(&self, bdds: &mut Bdds, [inside, outside]: Sides, below: Bdd, level: Level, depth: usize) -> Found {
+        let passes_below = bdds.and(outside, below);
+        let [above, upper_outside] = [inside, passes_below].map(|set| bdds.exists(set, level..Level::MAX));
+        let upper_inside = bdds.minus(above, upper_outside);
+        let upper = self.separate(bdds, [upper_inside, upper_outside], depth)?;
+        let passes_above = self.satisfying(bdds, outside, &upper)?;
+        let lower_outside = bdds.exists(passes_above, 0..level);
+        Ok(Formula::and([upper, self.separate(bdds, [below, lower_outside], depth)?]))
+    }
+}
+
+/// The levels of `set`, unless its diagram has more than `width` nodes for each.
+fn narrow_support(bdds: &Bdds, set: Bdd, width: usize) -> Result<Vec<Level>, Limit> {
+    let diagram = bdds.export(set);
+    Some(diagram.support()).filter(|support| diagram.size() <= width * support.len()).ok_or(Limit::Work)
 }
 
 /// A minimal choice among `literals` that excludes `set`, as all of them together do. Earlier ones are
@@ -176,6 +217,13 @@ fn literals(formula: &Formula) -> (usize, usize) {
         Some(literal) => (1, usize::from(!literal.is_positive())),
         None => formula.operands().iter().map(literals).fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1)),
     }
+}
+
+/// Whether the formula is long because it names the same features again and again.
+fn is_repetitive(formula: &Formula) -> bool {
+    let mut vars = FxHashSet::default();
+    formula.for_each_var(&mut |var| _ = vars.insert(var));
+    literals(formula).0 > LONG.max(3 * vars.len())
 }
 
 /// The negation, pushed down to the variables.

@@ -94,12 +94,18 @@ impl Space {
         selection: Option<&Formula>,
         budget: &Budget,
     ) -> Result<Space, SpaceError> {
-        let tree = Order::of_tree(model);
-        let kept = &tree.levels(mentioned);
-        let counter = Counter::if_worthwhile(model, selection, kept.len(), budget);
-        let projection = Projection { model, selection, order: &tree, kept, budget, work: project::WORK };
-        let factors = projection.factors(counter.as_ref().map(|counter| &counter.circuit))?;
-        let (order, valid) = tree.choose(&factors, mentioned, budget)?;
+        let mut order = Order::of_tree(model);
+        let distinct: Vec<Var> = order.levels(mentioned).into_iter().map(|level| order.var(level)).collect();
+        let counter = Counter::if_worthwhile(model, selection, distinct.len(), budget);
+        let counts = counter.as_ref().map(|counter| counter.circuit.conditioned_on(distinct.iter().copied()));
+        if let Some(counts) = &counts {
+            order =
+                order.rearranged(&counts.walk(&distinct).into_iter().map(|var| order.level(var)).collect::<Vec<_>>());
+        }
+        let kept = &order.levels(mentioned);
+        let projection = Projection { model, selection, order: &order, kept, budget, work: project::WORK };
+        let factors = projection.factors(counts.as_ref())?;
+        let (order, valid) = order.choose(&factors, mentioned, budget)?;
         if valid.is_empty() {
             return Err(match selection {
                 Some(_) => Space::new(model, &[], None, budget).err().unwrap_or_else(nothing_selected),

@@ -1,8 +1,9 @@
 //! The order of variables in decision diagrams, which decides their size.
 //!
 //! Features that the behaviour tests together should be close, and so should those that a rule
-//! relates. The behaviour's own order serves the first; it gives way to the tree's order, or to one
-//! that follows the constraints, when it makes the set of valid elements much larger.
+//! relates. The behaviour's own order serves the first; it gives way to the order of the tree or of
+//! the counter's trace, or to one that follows the constraints, when it makes the set of valid
+//! elements much larger.
 //!
 //! Later features lie nearer the root: a run that tests them in turn then adds one node on top of a
 //! set, and does not rebuild it.
@@ -51,7 +52,7 @@ impl Order {
     }
 
     /// Puts `moved` in this sequence. Each takes along the other variables just above it.
-    fn rearranged(&self, moved: &[Level]) -> Order {
+    pub fn rearranged(&self, moved: &[Level]) -> Order {
         let mut sorted = moved.to_vec();
         sorted.sort_unstable();
         let run = |&level: &Level| {

@@ -11,10 +11,11 @@ use kindred_source::{Budget, Limit};
 use super::eliminate::{eliminate, factors};
 use super::{Order, SpaceError};
 use crate::bdd::{Bdd, Bdds, Diagram, Level};
-use crate::{Circuit, FeatureModel, Formula, Lit, Rule, Solver, Var};
+use crate::{ConditionedCounts, FeatureModel, Formula, Lit, Rule, Solver, Var};
 
 /// The steps that one elimination may take.
 pub(super) const WORK: u64 = 300_000;
+const TRACE_WORK: u64 = 5_000_000;
 
 pub(super) struct Projection<'a> {
     pub model: &'a FeatureModel,
@@ -28,8 +29,8 @@ pub(super) struct Projection<'a> {
 
 impl Projection<'_> {
     /// Sets whose intersection is the projection.
-    pub fn factors(&self, circuit: Option<&Circuit>) -> Result<Vec<Diagram>, SpaceError> {
-        let mut factors = circuit.map_or(Err(Limit::Work), |circuit| self.by_trace(circuit));
+    pub fn factors(&self, counts: Option<&ConditionedCounts>) -> Result<Vec<Diagram>, SpaceError> {
+        let mut factors = counts.map_or(Err(Limit::Work), |counts| self.by_trace(counts));
         if factors == Err(Limit::Work) {
             factors = self.with_held(&self.model.rules(self.selection), None, WORK);
         }
@@ -39,10 +40,9 @@ impl Projection<'_> {
         }
     }
 
-    pub fn by_trace(&self, circuit: &Circuit) -> Result<Vec<Diagram>, Limit> {
+    pub fn by_trace(&self, counts: &ConditionedCounts) -> Result<Vec<Diagram>, Limit> {
         let vars: Vec<Var> = self.kept.iter().map(|&level| self.order.var(level)).collect();
-        let counts = circuit.conditioned_on(vars.iter().copied());
-        Bdds::new(self.budget).attempt(WORK, |bdds| {
+        Bdds::new(self.budget).attempt(TRACE_WORK, |bdds| {
             let factors = counts.projection(&vars, bdds, &|var| self.order.level(var))?;
             Ok(factors.into_iter().map(|factor| bdds.export(factor)).collect())
         })

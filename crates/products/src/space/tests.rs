@@ -98,7 +98,8 @@ fn sets_counts_and_expressions_agree_with_the_truth_table() {
             let projection = Projection { model, selection, order, kept, budget: &budget, work };
             assert_eq!(projection.by_search(), Ok(space.all().0), "seed {seed}");
             let circuit = crate::Circuit::compile(&model.encode(selection).unwrap().cnf, &budget).unwrap();
-            let factors = projection.by_trace(&circuit).unwrap().into_iter().map(ProductSet);
+            let factors =
+                projection.by_trace(&circuit.conditioned_on(mentioned.clone())).unwrap().into_iter().map(ProductSet);
             assert_eq!(factors.reduce(|a, b| a.intersection(&b)), Some(space.all()), "seed {seed}");
         }
 
@@ -217,4 +218,38 @@ fn a_large_model_is_counted_through_forty_mentioned_features() {
     let found = space.describe(&space.run(Evaluate(&any, &mentioned))[0], &budget);
     assert_eq!(found.count, Some(UBig::from(3u8).pow(500) - UBig::from(3u8).pow(460)));
     assert_eq!(found.expression, Some(model.show(&any).to_string()));
+}
+
+#[test]
+fn two_or_more_of_a_hundred_is_found_by_halving() {
+    let (model, features) = flat(100);
+    let (budget, mentioned) = (Budget::default(), model.feature_vars().collect::<Vec<_>>());
+    let space = Space::new(&model, &mentioned, None, &budget).unwrap();
+    let [set, _] = space.run(Evaluate(&Formula::at_least(2, features), &mentioned));
+    assert!(space.expression(&set, &budget).is_some());
+    assert_eq!(space.run(Evaluate(&space.formula(&set, &budget).unwrap(), &mentioned))[0], set);
+}
+
+#[test]
+fn long_expressions_are_exact_within_the_products() {
+    let budget = Budget::default();
+    let mut found = 0;
+    for seed in 0..30 {
+        let rng = &mut Rng::with_seed(seed);
+        let (mut model, features) = flat(40);
+        let mentioned: Vec<Var> = model.feature_vars().collect();
+        model.add_constraint(
+            random_models::formula(rng, &mentioned[1..6], 0).implies(features[9].clone()),
+            Span::default(),
+        );
+        let literals = features.iter().map(|feature| feature.clone().equals(rng.u8(..8) > 0)).collect::<Vec<_>>();
+        let formula = Formula::at_least(rng.usize(2..4), literals).equals(rng.bool());
+        let space = Space::new(&model, &mentioned, None, &budget).unwrap();
+        let [set, _] = space.run(Evaluate(&formula, &mentioned));
+        if let Some(formula) = space.formula(&set, &budget) {
+            assert_eq!(space.run(Evaluate(&formula, &mentioned))[0], set, "seed {seed}");
+            found += 1;
+        }
+    }
+    assert!(found >= 15, "only {found} were found");
 }
