@@ -37,6 +37,12 @@ impl Solver {
         Var::new(self.inner.new_var_default().idx() as usize)
     }
 
+    /// A variable that only propagation sets, which saves time. It reads as false while it is unset, so a clause
+    /// may have at most one such variable positive.
+    pub(crate) fn new_implied_var(&mut self) -> Var {
+        Var::new(self.inner.new_var(lbool::UNDEF, false).idx() as usize)
+    }
+
     pub fn add_clause(&mut self, clause: impl IntoIterator<Item = Lit>) {
         self.buffer.clear();
         self.buffer.extend(clause.into_iter().map(to_batsat));

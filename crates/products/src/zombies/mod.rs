@@ -6,11 +6,15 @@
 //! formula at a time. Every zombie reported has been replayed; the solver is trusted only for "there is no other".
 
 mod derivations;
+mod gadgets;
+mod order;
 mod part;
+mod run;
 #[cfg(test)]
 mod tests;
 mod witness;
 
+use fastrand::Rng;
 use kindred_source::{Budget, Limit, Progress};
 
 use derivations::{Answer, Derivations};
@@ -20,7 +24,8 @@ use witness::Replay;
 use crate::work::{Meter, allowance};
 use crate::{Cnf, Inference, Var};
 
-const DEFAULT_WORK: u64 = 400_000_000;
+const DEFAULT_WORK: u64 = 200_000_000;
+const FRUITLESS_SESSIONS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Zombie {
@@ -68,24 +73,39 @@ fn decide(cnf: &Cnf, replay: &mut Replay, budget: &Budget, mut meter: Meter) -> 
     for part in &parts {
         // With binary clauses alone, whatever contradicts a feature deselects it.
         if part.has_long_clause() {
-            let mut derivations = Derivations::new(part, replay, budget)?;
-            let mut conflicts = 1000;
-            loop {
+            let rules = part.rules(budget)?;
+            rules.harmless.iter().for_each(|&var| replay.clear(var));
+            meter.check(spent)?;
+            click_around(part, replay, budget)?;
+            let mut derivations = Derivations::new(rules, replay, budget)?;
+            while part.vars().any(|var| replay.is_open(var)) {
                 meter.check(spent + derivations.work())?;
                 budget.report(Progress { unit: "features", done: replay.decided(), waiting: replay.open() });
-                match derivations.search(None, conflicts)? {
+                match derivations.search(budget)? {
                     Answer::None => break,
-                    Answer::Unknown => conflicts += conflicts / 2,
-                    Answer::Candidate(selection) => {
-                        if replay.expose(&selection, part.vars()) {
-                            derivations.retire(replay);
-                        }
+                    Answer::Candidate(selection) if replay.expose(&selection, part.vars()) => {
+                        derivations.retire(replay)
                     }
+                    Answer::Candidate(_) | Answer::Unknown => {}
                 }
             }
             spent += derivations.work();
         }
         part.vars().for_each(|var| replay.clear(var));
+    }
+    Ok(())
+}
+
+/// Most zombies show to a user who clicks at random, which is far cheaper than asking the solver.
+fn click_around(part: &Part, replay: &mut Replay, budget: &Budget) -> Result<(), Limit> {
+    let mut rng = Rng::with_seed(0);
+    let mut features: Vec<Var> = part.vars().filter(|&var| replay.is_feature(var)).collect();
+    let mut fruitless = 0;
+    while fruitless < FRUITLESS_SESSIONS.min(features.len() / 8) {
+        budget.check()?;
+        rng.shuffle(&mut features);
+        let clicks = features.len() >> rng.u32(..=features.len().ilog2());
+        fruitless = if replay.expose(&features[..clicks], part.vars()) { 0 } else { fruitless + 1 };
     }
     Ok(())
 }

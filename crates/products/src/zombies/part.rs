@@ -29,6 +29,8 @@ pub(super) struct Rules {
     pub premises: Vec<Vec<Atom>>,
     /// By atom: whether binary clauses alone lead from it to a conflict.
     pub doomed: Vec<bool>,
+    /// Variables that are no zombies, because selecting one satisfies every long clause that it shortens.
+    pub harmless: Vec<Var>,
     /// The clauses of three or more literals.
     pub clauses: Vec<Vec<Atom>>,
     /// By atom: the clauses that hold it once, and so can derive it.
@@ -83,6 +85,7 @@ impl Part {
             opposite: representatives.iter().map(|&lit| atom(!lit)).collect(),
             premises: vec![Vec::new(); representatives.len()],
             doomed: Vec::new(),
+            harmless: Vec::new(),
             clauses: Vec::new(),
             derived_by: vec![Vec::new(); representatives.len()],
         };
@@ -90,6 +93,7 @@ impl Part {
             rules.members[atom(local.positive())].push(original);
         }
         let mut binary = Cnf::new(self.cnf.var_count());
+        let mut long_with = vec![Vec::new(); atoms.len()];
         for clause in self.cnf.clauses() {
             if let [a, b] = *clause {
                 binary.add_clause([a, b]);
@@ -98,6 +102,7 @@ impl Part {
                 }
                 continue;
             }
+            clause.iter().for_each(|lit| long_with[lit.index()].push(clause));
             let mut clause: Vec<Atom> = clause.iter().map(|&lit| atom(lit)).collect();
             clause.sort_unstable();
             let times = |atom: Atom| clause.partition_point(|&it| it <= atom) - clause.partition_point(|&it| it < atom);
@@ -117,9 +122,14 @@ impl Part {
             single.for_each(|run| rules.derived_by[run[0]].push(index));
         }
         let mut propagator = Propagator::new(&binary);
-        for lit in representatives {
+        for (lit, members) in representatives.into_iter().zip(&rules.members) {
             budget.check()?;
-            rules.doomed.push(!propagator.assume(lit));
+            let doomed = !propagator.assume(lit);
+            let mut shortened = propagator.trail().iter().flat_map(|&lit| &long_with[(!lit).index()]);
+            if !doomed && shortened.all(|clause| clause.iter().any(|&lit| propagator.is_true(lit))) {
+                rules.harmless.extend(members);
+            }
+            rules.doomed.push(doomed);
             propagator.undo_to(0);
         }
         Ok(rules)

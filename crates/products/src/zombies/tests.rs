@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 
 use super::*;
-use crate::random_cnf::{pigeons, propagated, random_cnf};
+use crate::random_cnf::{pigeons, propagated, random_cnf, random_lits};
 use crate::{Lit, random_models};
 
 /// Visits every state that a user can click to.
@@ -62,6 +62,29 @@ fn random_trees_have_the_zombies_that_clicking_finds() {
     for seed in 0..400 {
         let model = random_models::model(&mut Rng::with_seed(seed), 10);
         check(&model.encode_canonical(None).unwrap().cnf, 10);
+    }
+}
+
+/// Without the shortcuts, so that each way of forbidding cycles has to find every zombie and prove the rest.
+#[test]
+fn the_solver_alone_finds_them_with_either_encoding() {
+    let (mut rng, budget) = (Rng::with_seed(9), Budget::default());
+    for round in 0..3000 {
+        let mut cnf = random_cnf(&mut rng, 11);
+        (0..rng.usize(..6)).for_each(|_| cnf.add_clause(random_lits(&mut rng, &cnf, 3)));
+        let mut replay = Replay::new(&cnf, cnf.var_count());
+        for part in Part::all(&cnf, replay.propagator()) {
+            replay.expose(&[], part.vars());
+            let mut derivations = Derivations::new(part.rules(&budget).unwrap(), &replay, &budget).unwrap();
+            let is_ordered = round % 2 == 0;
+            (0..2).filter(|_| is_ordered).for_each(|run| derivations.put_in_order(run, &budget).unwrap());
+            while let Answer::Candidate(selection) = derivations.search(&budget).unwrap() {
+                assert!(replay.expose(&selection, part.vars()) || !is_ordered, "an ordered run is real");
+                derivations.retire(&replay);
+            }
+        }
+        let found: Vec<Var> = replay.into_zombies().iter().map(|zombie| zombie.feature).collect();
+        assert_eq!(found, by_clicking(&cnf, cnf.var_count()), "{cnf:?}");
     }
 }
 

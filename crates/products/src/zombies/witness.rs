@@ -55,23 +55,22 @@ impl Replay {
         self.zombies
     }
 
-    /// Records each of `candidates` that `selection` exposes, and says whether there was one.
-    pub fn expose(&mut self, selection: &[Var], candidates: impl Iterator<Item = Var>) -> bool {
+    /// Selects each of `clicks` that causes no conflict. Records the `candidates` that then do, and says if any did.
+    pub fn expose(&mut self, clicks: &[Var], candidates: impl Iterator<Item = Var>) -> bool {
         let root = self.propagator.mark();
+        for feature in clicks {
+            self.propagator.try_assume(&[feature.positive()]);
+        }
+        let mark = self.propagator.mark();
         let mut exposed = Vec::new();
-        if selection.iter().all(|feature| self.propagator.assume(feature.positive())) {
-            let mark = self.propagator.mark();
-            for feature in candidates {
-                if self.is_open(feature)
-                    && self.propagator.value(feature).is_none()
-                    && !self.propagator.assume(feature.positive())
-                {
-                    let steps = self.propagator.chain(self.conflict().1.iter().map(|lit| lit.var()));
-                    let assumed = steps.iter().filter(|step| step.clause.is_none()).map(|step| step.lit.var());
-                    exposed.push((feature, assumed.filter(|&var| var != feature).collect()));
-                }
-                self.propagator.undo_to(mark);
+        for feature in candidates {
+            let is_offered = self.is_open(feature) && self.propagator.value(feature).is_none();
+            if is_offered && !self.propagator.assume(feature.positive()) {
+                let steps = self.propagator.chain(self.conflict().1.iter().map(|lit| lit.var()));
+                let assumed = steps.iter().filter(|step| step.clause.is_none()).map(|step| step.lit.var());
+                exposed.push((feature, assumed.filter(|&var| var != feature).collect()));
             }
+            self.propagator.undo_to(mark);
         }
         self.propagator.undo_to(root);
         let any = !exposed.is_empty();
