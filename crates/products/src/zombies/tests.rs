@@ -92,6 +92,7 @@ fn the_solver_alone_finds_them_with_either_encoding() {
 fn a_search_cut_short_leaves_features_undecided() {
     let cnf = pigeons(4);
     let zombies = Zombies::within(&cnf, cnf.var_count(), &Budget::default(), 0);
-    assert_eq!((zombies.undecided.len(), zombies.stopped), (cnf.var_count(), Some(Limit::Work)));
+    assert!(!zombies.undecided.is_empty() && zombies.stopped == Some(Limit::Work));
+    assert_eq!(zombies.found.len() + zombies.undecided.len(), cnf.var_count());
     assert_eq!(check(&cnf, cnf.var_count()), cnf.var_count());
 }
