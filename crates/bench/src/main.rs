@@ -1,0 +1,98 @@
+//! Times Kindred beside its peers, and prints the tables of docs/performance.md.
+//!
+//! Each suite is a module. A peer that is not installed is named, and gives no ratio.
+
+mod counting;
+mod feature_models;
+mod measure;
+mod samples;
+mod table;
+mod zombies;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+
+use clap::{Parser, ValueEnum};
+
+use measure::Timer;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// Exact counts, beside d4 (`pip install d4Solver`)
+    Counting,
+    /// Zombie features, beside clingo (`pip install clingo`)
+    Zombies,
+    /// Sizes of pairwise samples, beside published ones
+    Samples,
+}
+
+#[derive(Parser)]
+#[command(about)]
+struct Bench {
+    /// The suites to run [default: all]
+    suites: Vec<Suite>,
+    /// The folder that holds the models, in one subfolder for each kind
+    #[arg(long, value_name = "DIR")]
+    corpus: PathBuf,
+    /// Only the models whose name contains this
+    #[arg(long, value_name = "TEXT", default_value = "")]
+    only: String,
+    /// Keep the best of this many runs
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    runs: u32,
+    /// End a run after this many seconds
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    timeout: u64,
+    /// The program to measure [default: build it in release mode]
+    #[arg(long, value_name = "FILE")]
+    kindred: Option<PathBuf>,
+    /// A Python that has the peers from PyPI
+    #[arg(long, value_name = "FILE", default_value = "python3")]
+    python: PathBuf,
+    /// Let each sample of leaves improve for this long, instead of for the default work
+    #[arg(long, value_name = "SECONDS")]
+    sample_seconds: Option<u64>,
+}
+
+impl Bench {
+    fn run(&self) -> Result<()> {
+        if self.kindred.is_none() {
+            let build = ["build", "--release", "--package", "kindred-mc"];
+            if !Command::new(env!("CARGO")).args(build).current_dir(env!("CARGO_MANIFEST_DIR")).status()?.success() {
+                return Err("kindred does not build".into());
+            }
+        }
+        let suites = if self.suites.is_empty() { Suite::value_variants() } else { &self.suites };
+        suites.iter().try_for_each(|suite| match suite {
+            Suite::Counting => counting::run(self),
+            Suite::Zombies => zombies::run(self),
+            Suite::Samples => samples::run(self),
+        })
+    }
+
+    fn kindred(&self) -> Result<Command> {
+        let built = std::env::current_exe()?.with_file_name("../release/kindred");
+        Ok(Command::new(self.kindred.as_ref().unwrap_or(&built)))
+    }
+
+    fn timer(&self) -> Timer {
+        Timer { runs: self.runs, timeout: Duration::from_secs(self.timeout) }
+    }
+
+    fn wants(&self, model: &str) -> bool {
+        model.contains(&self.only)
+    }
+}
+
+fn main() -> ExitCode {
+    match kindred_source::with_deep_stack(|| Bench::parse().run()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
