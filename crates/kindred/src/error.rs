@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use kindred_products::SpaceError;
 use kindred_source::{Diagnostic, Limit};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,5 +36,14 @@ impl From<Diagnostic> for Error {
 impl From<Limit> for Error {
     fn from(limit: Limit) -> Error {
         Error::Stopped(limit)
+    }
+}
+
+impl From<SpaceError> for Error {
+    fn from(error: SpaceError) -> Error {
+        match error {
+            SpaceError::Invalid(diagnostic) => Error::Input(diagnostic),
+            SpaceError::Stopped(limit) => Error::Stopped(limit),
+        }
     }
 }

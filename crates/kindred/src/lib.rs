@@ -1,5 +1,28 @@
 //! Verify and test every variant of a configurable system at once.
 //!
+//! A [`Family`] is a behavioural model with its feature model. One check answers for all its products.
+//!
+//! ```
+//! use kindred::{Budget, Family, Opening, Settings, Sources};
+//!
+//! let mut sources = Sources::default();
+//! let file = sources.add("door.pml", "
+//!     typedef features { bool Lock; bool Remote }
+//!     features f;
+//!     bool open;
+//!     active proctype door() { do :: !f.Lock || f.Remote -> open = !open :: else od }
+//! ");
+//! let mut family = Family::parse(&mut sources, file, &Opening::default())?;
+//! let property = family.ltl(&mut sources, "[] !open")?;
+//!
+//! let budget = Budget::default();
+//! let findings = family.check(&[property], Settings::default(), &budget)?;
+//! let violating = findings.space.describe(&findings.answers[0].violating, &budget);
+//! assert_eq!(violating.count, Some(3u8.into()));
+//! assert_eq!(violating.expression.as_deref(), Some("!Lock || Remote"));
+//! # Ok::<(), kindred::Error>(())
+//! ```
+//!
 //! A [`ProductLine`] is a feature model, perhaps narrowed to some of its products.
 //!
 //! ```
@@ -21,12 +44,19 @@
 //! Readers recurse over the nesting of a text. Call them inside [`with_deep_stack`] for files you did not write.
 
 mod error;
+mod family;
+mod open;
 mod product_line;
 
 pub use dashu_int::UBig;
 pub use error::Error;
+pub use family::{Family, Findings};
 pub use kindred_formats::{FeatureFormat, read_feature_model, read_selection};
+pub use kindred_model::{Property, Requirement};
 pub use kindred_products::sample::Strength;
 pub use kindred_products::{Analysis, Circuit, Configurator, FeatureModel, Formula, Zombies};
+pub use kindred_products::{ProductSet, Space};
 pub use kindred_source::{Budget, Diagnostic, Limit, Sources, with_deep_stack};
+pub use kindred_verify::{Answer, Doubt, Ending, Explored, Settings, Trace};
+pub use open::{FeatureSource, Format, Opening};
 pub use product_line::{ProductLine, Sample, Sampling};

@@ -10,6 +10,7 @@ mod ids;
 mod machine;
 mod operators;
 mod property;
+mod union;
 
 pub use data::{ChannelType, Enumeration, Initial, Notation, Overflow, Segment, Type, Variable};
 pub use expr::{ChannelQuery, Expr, ExprKind, Pattern, Place, ProcessRef, Selection};

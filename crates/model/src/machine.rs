@@ -147,4 +147,61 @@ impl Edge {
             span,
         }
     }
+
+    /// The expressions that it evaluates in a search.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let mut all: Vec<&Expr> = self.guard.iter().collect();
+        match &self.action {
+            Action::Send { channel, values, .. } => all.extend(values.iter().chain([channel])),
+            Action::Receive { channel, patterns, .. } => {
+                all.extend(patterns.iter().flat_map(Pattern::expressions).chain([channel]));
+            }
+            Action::Internal | Action::Exit => {}
+        }
+        for effect in &self.effects {
+            match effect {
+                Effect::Assign(place, value) => all.extend(place.indices.iter().chain([value])),
+                Effect::Assert(condition) => all.push(condition),
+                Effect::Spawn { arguments, id, .. } => {
+                    all.extend(arguments.iter().chain(id.iter().flat_map(|place| &place.indices)));
+                }
+                Effect::SetPriority { process, priority } => all.extend([process, priority]),
+                Effect::Print(_) => {}
+            }
+        }
+        all.into_iter()
+    }
+
+    /// The places that it stores in.
+    pub fn writes(&self) -> impl Iterator<Item = &Place> {
+        let patterns = if let Action::Receive { patterns, .. } = &self.action { &patterns[..] } else { &[] };
+        let received =
+            patterns.iter().filter_map(|pattern| if let Pattern::Store(place) = pattern { Some(place) } else { None });
+        received.chain(self.effects.iter().filter_map(|effect| match effect {
+            Effect::Assign(place, _) | Effect::Spawn { id: Some(place), .. } => Some(place),
+            _ => None,
+        }))
+    }
+
+    /// The expressions that it only shows.
+    pub fn printed(&self) -> impl Iterator<Item = &Expr> {
+        let texts =
+            self.effects.iter().filter_map(|effect| if let Effect::Print(texts) = effect { Some(texts) } else { None });
+        texts.flatten().filter_map(Text::argument)
+    }
+}
+
+impl Text {
+    /// The expression that it shows.
+    pub fn argument(&self) -> Option<&Expr> {
+        match self {
+            Text::Literal(_) => None,
+            Text::Decimal(expr)
+            | Text::Unsigned(expr)
+            | Text::Octal(expr)
+            | Text::Hexadecimal(expr)
+            | Text::Character(expr)
+            | Text::Member(_, expr) => Some(expr),
+        }
+    }
 }

@@ -96,6 +96,10 @@ impl Sources {
         FileId(self.files.len() as u32 - 1)
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
     pub fn text(&self, span: Span) -> &str {
         self[span.file].text.get(span.range()).unwrap_or_default()
     }

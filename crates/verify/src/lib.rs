@@ -1,1 +1,18 @@
-//! The verification engines of Kindred.
+//! The verification engines. Every answer is a set of products.
+
+mod answer;
+mod atoms;
+mod automaton;
+mod check;
+mod explore;
+mod goal;
+mod graph;
+mod halt;
+mod liveness;
+mod search;
+mod trace;
+
+pub use answer::{Answer, Checked, Doubt, Ending, Note, Trace, TraceStep, Unreached};
+pub use check::{Settings, check};
+pub use explore::{Explored, GraphVisitor, explore};
+pub use search::NativeCode;

@@ -1,12 +1,16 @@
 //! The command line: one file for each command, and a few for what they share.
 
+mod check;
 mod context;
+mod convert;
+mod explore;
 mod features;
 mod files;
+mod input;
 mod options;
 mod status;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use context::Context;
 use options::Options;
@@ -23,15 +27,25 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find the products that violate properties, and show how
+    Check(check::Check),
+    /// Count the states and transitions of a model, or write its graph
+    Explore(explore::Explore),
+    /// Write one product of a model as plain Promela
+    Convert(convert::Convert),
     /// Count, list, analyze, sample, configure or convert a feature model
     #[command(subcommand)]
     Features(features::Command),
 }
 
 pub fn run() -> Status {
-    let Arguments { command, options } = Arguments::parse();
+    let matches = Arguments::command().get_matches();
+    let Arguments { command, options } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut context = Context::new(options);
     let outcome = match command {
+        Command::Check(command) => command.run(matches.subcommand().map_or(&matches, |(_, own)| own), &mut context),
+        Command::Explore(command) => command.run(&mut context),
+        Command::Convert(command) => command.run(&mut context),
         Command::Features(command) => command.run(&mut context),
     };
     context.conclude(outcome)

@@ -40,7 +40,7 @@ impl Representation {
 /// Products that agree on the features that the behaviour mentions are one element here. Each thread
 /// works with its own clone, which may hold caches; a set means the same to every clone. Equal sets
 /// compare equal. A set may be the id of shared data, so pass it between threads with release and acquire.
-pub trait Sets: Clone + Send + Sync {
+pub trait Sets: Clone + Send + Sync + 'static {
     type Set: Copy + Eq + Hash + Debug + Send + Sync;
 
     const EMPTY: Self::Set;

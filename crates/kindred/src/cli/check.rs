@@ -1,0 +1,111 @@
+//! `kindred check`
+
+use clap::{ArgAction, ArgMatches, Args, ValueEnum};
+use kindred::{Diagnostic, Family, Property, Requirement, Settings, Sources};
+use kindred_report::check::{CheckReport, Verdict};
+use kindred_report::{Subject, write_json};
+
+use super::input::{Input, settings};
+use super::{Context, Outcome, Status};
+
+#[derive(Args)]
+#[command(after_help = "With no property, it checks safety and every property stored in the model.\n\n\
+                        Example: kindred check examples/vending.pml --ltl '[] (chosen -> <> taken)'")]
+pub struct Check {
+    #[command(flatten)]
+    input: Input,
+    /// No assertion fails, nothing faults, and there is no deadlock
+    #[arg(long, action = ArgAction::Append, num_args = 0, default_missing_value = "true", help_heading = "Properties")]
+    safety: Vec<bool>,
+    /// No assertion fails and nothing faults
+    #[arg(long, action = ArgAction::Append, num_args = 0, default_missing_value = "true", help_heading = "Properties")]
+    assertions: Vec<bool>,
+    /// There is no deadlock
+    #[arg(long, action = ArgAction::Append, num_args = 0, default_missing_value = "true", help_heading = "Properties")]
+    deadlock: Vec<bool>,
+    /// Every run satisfies this formula
+    #[arg(long, value_name = "FORMULA", help_heading = "Properties")]
+    ltl: Vec<String>,
+    /// A property stored in the model: an `ltl` block or a never claim
+    #[arg(long, value_name = "NAME", help_heading = "Properties")]
+    property: Vec<String>,
+    /// Every cycle passes a progress label
+    #[arg(long, action = ArgAction::Append, num_args = 0, default_missing_value = "true", help_heading = "Properties")]
+    non_progress: Vec<bool>,
+    /// Count only runs in which no process stays enabled for ever without moving
+    #[arg(long)]
+    fair: bool,
+    /// Search the whole graph, with no reduction
+    #[arg(long)]
+    unreduced: bool,
+    /// The most traces for one property
+    #[arg(long, value_name = "N", default_value_t = Settings::default().traces)]
+    traces: usize,
+    /// The engine [default: chosen automatically]
+    #[arg(long, value_name = "NAME")]
+    engine: Option<Engine>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Engine {
+    Explicit,
+}
+
+impl Check {
+    /// The properties in the order in which they were given.
+    fn properties(
+        &self,
+        matches: &ArgMatches,
+        family: &mut Family,
+        sources: &mut Sources,
+    ) -> Result<Vec<Property>, Diagnostic> {
+        let positions = |id: &str| matches.indices_of(id).into_iter().flatten();
+        let flags = [
+            ("safety", "safety", &self.safety, Requirement::Safety),
+            ("assertions", "assertions", &self.assertions, Requirement::Assertions),
+            ("deadlock", "deadlock", &self.deadlock, Requirement::NoDeadlock),
+            ("non_progress", "non-progress", &self.non_progress, Requirement::Progress),
+        ];
+        let mut given = Vec::new();
+        for (id, name, _, requirement) in flags.into_iter().filter(|flag| !flag.2.is_empty()) {
+            given.extend(
+                positions(id)
+                    .map(|position| (position, Property { name: name.into(), requirement: requirement.clone() })),
+            );
+        }
+        for (position, formula) in positions("ltl").zip(&self.ltl) {
+            given.push((position, family.ltl(sources, formula)?));
+        }
+        for (position, name) in positions("property").zip(&self.property) {
+            given.push((position, family.property(name)?));
+        }
+        given.sort_by_key(|(position, _)| *position);
+        Ok(if given.is_empty() {
+            family.default_properties()
+        } else {
+            given.into_iter().map(|(_, property)| property).collect()
+        })
+    }
+
+    pub fn run(self, matches: &ArgMatches, context: &mut Context) -> Outcome {
+        let (None | Some(Engine::Explicit)) = self.engine;
+        let mut family = self.input.open(context)?;
+        let properties = self.properties(matches, &mut family, &mut context.sources)?;
+        let settings = Settings { fair: self.fair, reduce: !self.unreduced, traces: self.traces, ..settings(context) };
+        let findings = family.check(&properties, settings, &context.budget)?;
+
+        let subject = Subject {
+            path: &self.input.path,
+            feature_file: family.feature_file(),
+            ignores_features: family.ignores_features(),
+            model: family.model(),
+            space: &findings.space,
+            sources: &context.sources,
+            budget: &context.budget.for_reporting(),
+        };
+        let report = CheckReport::new(&subject, &properties, &findings.answers, findings.unreached.as_deref());
+        context.print(|out| if context.options.json { write_json(out, &report) } else { report.write_text(out) })?;
+        let has = |verdict| report.results.iter().any(|result| result.verdict == verdict);
+        Ok(Status::of(has(Verdict::Violated), has(Verdict::Inconclusive)))
+    }
+}

@@ -1,0 +1,193 @@
+//! A behavioural model with its feature model, and what can be asked of all its products at once.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use kindred_formats::promela::Promela;
+use kindred_formats::read_selection;
+use kindred_model::{Model, Property, Requirement};
+use kindred_products::{FeatureModel, Formula, ProductSet, SetTask, Sets, Space};
+use kindred_source::{Budget, Diagnostic, FileId, Sources, with_deep_stack};
+use kindred_verify::{Answer, Checked, Explored, Settings, Unreached};
+
+use crate::Error;
+use crate::open::{FeatureSource, Opening, read_behaviour, read_features};
+
+pub struct Family {
+    behaviour: Promela,
+    features: FeatureModel,
+    feature_file: Option<PathBuf>,
+    ignores_features: bool,
+    selection: Option<Formula>,
+}
+
+/// The answers of one check. Their sets are sets of `space`, which counts and describes them.
+pub struct Findings {
+    pub space: Space,
+    /// One for each property, in their order.
+    pub answers: Vec<Answer<ProductSet>>,
+    /// The statements that no product runs. Known only after a search that left nothing out.
+    pub unreached: Option<Vec<Unreached>>,
+}
+
+impl Family {
+    pub fn open(sources: &mut Sources, path: &Path, opening: &Opening) -> Result<Family, Diagnostic> {
+        let file = sources.read(path)?;
+        Self::parse(sources, file, opening)
+    }
+
+    /// Reads a text that is already among the sources. Other files are found from its path.
+    pub fn parse(sources: &mut Sources, file: FileId, opening: &Opening) -> Result<Family, Diagnostic> {
+        with_deep_stack(|| {
+            let mut behaviour = read_behaviour(sources, file, opening)?;
+            let (feature_file, features) = match read_features(sources, file, &opening.features)? {
+                Some((path, features)) => (Some(path), features),
+                None => (None, FeatureModel::free(behaviour.model.features.iter().map(|feature| &feature.name))),
+            };
+            let ignores_features = opening.features == FeatureSource::Ignored;
+            let features = if ignores_features { FeatureModel::default() } else { features };
+            behaviour.allow_features(features.features().iter().map(|feature| feature.name.as_str()));
+            if let Some(path) = &opening.properties {
+                let file = sources.read(path)?;
+                behaviour.read_properties(sources, file)?;
+            }
+            let family = Family { behaviour, features, feature_file, ignores_features, selection: None };
+            family.mentioned()?;
+            Ok(family)
+        })
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.behaviour.model
+    }
+
+    pub fn feature_model(&self) -> &FeatureModel {
+        &self.features
+    }
+
+    /// There is none if the features are free or ignored.
+    pub fn feature_file(&self) -> Option<&Path> {
+        self.feature_file.as_deref()
+    }
+
+    pub fn ignores_features(&self) -> bool {
+        self.ignores_features
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.behaviour.warnings.iter().chain(&self.features.warnings)
+    }
+
+    /// Keeps the products that satisfy a feature expression, or the one in `@FILE`.
+    pub fn select(&mut self, sources: &mut Sources, expression: &str) -> Result<(), Diagnostic> {
+        self.selection = Some(with_deep_stack(|| read_selection(sources, expression, &self.features))?);
+        Ok(())
+    }
+
+    /// Reads an LTL formula over the model's variables, macros and features.
+    pub fn ltl(&mut self, sources: &mut Sources, formula: &str) -> Result<Property, Diagnostic> {
+        let file = sources.add("<formula>", formula);
+        let requirement = Requirement::Ltl(with_deep_stack(|| self.behaviour.parse_ltl(sources, file))?);
+        Ok(Property { name: formula.trim().to_owned(), requirement })
+    }
+
+    /// A property that is stored in or beside the model.
+    pub fn property(&self, name: &str) -> Result<Property, Diagnostic> {
+        let stored = &self.model().properties;
+        stored.iter().find(|property| property.name == name).cloned().ok_or_else(|| {
+            let names: Vec<&str> = stored.iter().map(|property| property.name.as_str()).collect();
+            let help = if names.is_empty() {
+                "it has none; give a formula with --ltl".into()
+            } else {
+                format!("it has {}", names.join(", "))
+            };
+            Diagnostic::error(format!("the model has no property `{name}`")).help(help).suggest(name, names)
+        })
+    }
+
+    /// Safety, and every stored property.
+    pub fn default_properties(&self) -> Vec<Property> {
+        let safety = Property { name: "safety".into(), requirement: Requirement::Safety };
+        std::iter::once(safety).chain(self.model().properties.iter().cloned()).collect()
+    }
+
+    fn mentioned(&self) -> Result<Vec<kindred_products::Var>, Diagnostic> {
+        let features = self.model().features.iter().filter(|_| !self.ignores_features);
+        features.map(|feature| self.features.resolve(&feature.name, feature.span)).collect()
+    }
+
+    /// The valid, selected products, as the model tells them apart.
+    pub fn space(&self, budget: &Budget) -> Result<Space, Error> {
+        Ok(Space::new(&self.features, &self.mentioned()?, self.selection.as_ref(), budget)?)
+    }
+
+    /// The model that is searched for these properties.
+    pub fn searched_model(&self, properties: &[Property]) -> Result<Cow<'_, Model>, Diagnostic> {
+        if !self.ignores_features {
+            return Ok(Cow::Borrowed(self.model()));
+        }
+        self.model().ignoring_features(properties.iter().map(|property| &property.requirement)).map(Cow::Owned)
+    }
+
+    /// Checks all products in one search, or in two if some properties allow fewer reductions.
+    pub fn check(&self, properties: &[Property], settings: Settings, budget: &Budget) -> Result<Findings, Error> {
+        struct Check<'a>(&'a Model, &'a [Property], Settings, &'a Budget);
+
+        impl SetTask for Check<'_> {
+            type Output = Result<Checked<ProductSet>, Diagnostic>;
+
+            fn run<S: Sets>(self, sets: S) -> Self::Output {
+                let Checked { answers, unreached } =
+                    kindred_verify::check(self.0, self.1, sets.clone(), self.2, self.3)?;
+                Ok(Checked {
+                    answers: answers.into_iter().map(|answer| answer.map(|set| sets.export(set))).collect(),
+                    unreached,
+                })
+            }
+        }
+
+        with_deep_stack(|| {
+            let (space, model) = (self.space(budget)?, self.searched_model(properties)?);
+            let Checked { answers, unreached } = space.run(Check(&model, properties, settings, budget))?;
+            Ok(Findings { space, answers, unreached })
+        })
+    }
+
+    /// Counts the states and transitions that some product reaches, with no reduction.
+    pub fn explore(&self, settings: Settings, budget: &Budget) -> Result<Explored, Error> {
+        struct Explore<'a>(&'a Model, Settings, &'a Budget);
+
+        impl SetTask for Explore<'_> {
+            type Output = Result<Explored, Diagnostic>;
+
+            fn run<S: Sets>(self, sets: S) -> Self::Output {
+                kindred_verify::explore(self.0, sets, self.1, self.2, None)
+            }
+        }
+
+        with_deep_stack(|| Ok(self.space(budget)?.run(Explore(&*self.searched_model(&[])?, settings, budget))?))
+    }
+
+    /// The one selected product as a model in the language's plain form, for its own tools.
+    pub fn product_text(&self, budget: &Budget) -> Result<String, Error> {
+        with_deep_stack(|| {
+            let space = self.space(budget)?;
+            let Some(product) = space.only_element().filter(|product| product.len() == self.model().features.len())
+            else {
+                let literal = |(feature, has): (&kindred_model::Feature, bool)| {
+                    format!("{}{}", if has { "" } else { "!" }, feature.name)
+                };
+                let example = space.first_element(&space.all()).unwrap_or_default();
+                let example: Vec<String> = self.model().features.iter().zip(example).map(literal).collect();
+                let help = match example.is_empty() {
+                    true => "name one with --products, and leave out --ignore-features".to_owned(),
+                    false => format!("name one, such as --products '{}'", example.join(" && ")),
+                };
+                return Err(Diagnostic::error("plain Promela holds one product, and the model has several")
+                    .help(help)
+                    .into());
+            };
+            Ok(self.behaviour.project(&product))
+        })
+    }
+}

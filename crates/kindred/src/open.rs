@@ -1,0 +1,125 @@
+//! Finding and reading the files of a family.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use kindred_formats::{FeatureFormat, promela, read_feature_model};
+use kindred_products::FeatureModel;
+use kindred_source::{Diagnostic, FileId, Sources, Span};
+
+/// The language of a behavioural model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Promela,
+}
+
+/// Where the feature model comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum FeatureSource {
+    /// The one file beside the model with the same stem. If there is none, the features are free.
+    #[default]
+    Beside,
+    File(PathBuf),
+    /// Every combination of the model's features is a product.
+    Free,
+    /// Every feature guard is true: all behaviour together, as one system.
+    Ignored,
+}
+
+/// How to read a family.
+#[derive(Clone, Debug, Default)]
+pub struct Opening {
+    /// If there is none, the file's extension tells.
+    pub format: Option<Format>,
+    pub features: FeatureSource,
+    /// Constants or macros, as name and value. They override the model's own.
+    pub constants: Vec<(String, String)>,
+    /// A file with more properties, and macros for them.
+    pub properties: Option<PathBuf>,
+}
+
+impl FromStr for Format {
+    type Err = Diagnostic;
+
+    fn from_str(name: &str) -> Result<Self, Diagnostic> {
+        match name.to_lowercase().as_str() {
+            "promela" | "fpromela" => Ok(Format::Promela),
+            _ => Err(Diagnostic::error(format!("`{name}` is no format of behavioural models"))
+                .help("the only one is `promela`")),
+        }
+    }
+}
+
+impl Format {
+    const PROMELA_EXTENSIONS: [&str; 8] = ["pml", "pm", "prom", "promela", "prml", "pr", "fpml", "spin"];
+
+    pub fn of_extension(path: &Path) -> Option<Format> {
+        let extension = path.extension()?;
+        Self::PROMELA_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)).then_some(Format::Promela)
+    }
+
+    fn detect(path: &Path, file: FileId, text: &str) -> Result<Format, Diagnostic> {
+        if path.extension().is_some_and(|extension| extension == "pm")
+            && text.lines().any(|line| line.split_whitespace().next() == Some("endmodule"))
+        {
+            let error = Diagnostic::error("PRISM models cannot be checked")
+                .label(Span::new(file, 0..0), "this file declares a module");
+            return Err(error.help("if it is Promela, say so with --from promela"));
+        }
+        if let Some(format) = Self::of_extension(path) {
+            return Ok(format);
+        }
+        let error = Diagnostic::error(format!("{} is no behavioural model of a known format", path.display()));
+        Err(match FeatureFormat::detect(path, text) {
+            Some(_) => error.help("it is a feature model: give it with --features, or to `kindred features`"),
+            None => error.help("end its name in .pml, or name its format with --from promela"),
+        })
+    }
+}
+
+pub(crate) fn read_behaviour(
+    sources: &mut Sources,
+    file: FileId,
+    opening: &Opening,
+) -> Result<promela::Promela, Diagnostic> {
+    match opening.format.map_or_else(|| Format::detect(&sources[file].path, file, &sources[file].text), Ok)? {
+        Format::Promela => promela::read(
+            sources,
+            file,
+            &promela::Options { constants: opening.constants.clone(), features: Vec::new() },
+        ),
+    }
+}
+
+/// The feature model, if there is one, and its file.
+pub(crate) fn read_features(
+    sources: &mut Sources,
+    model: FileId,
+    source: &FeatureSource,
+) -> Result<Option<(PathBuf, FeatureModel)>, Diagnostic> {
+    let path = match source {
+        FeatureSource::Beside => beside(&sources[model].path)?,
+        FeatureSource::File(path) => Some(path.clone()),
+        FeatureSource::Free | FeatureSource::Ignored => None,
+    };
+    path.map(|path| read_feature_model(sources, &path, None).map(|features| (path, features))).transpose()
+}
+
+fn beside(model: &Path) -> Result<Option<PathBuf>, Diagnostic> {
+    let is_feature_model = |path: &PathBuf| {
+        let mut scratch = Sources::default();
+        // Other tools keep XML files beside a model too.
+        let is_foreign_xml = path.extension().is_some_and(|extension| extension == "xml")
+            && scratch.read(path).is_ok_and(|file| FeatureFormat::detect(path, &scratch[file].text).is_none());
+        path.is_file() && !is_foreign_xml
+    };
+    let mut candidates =
+        FeatureFormat::EXTENSIONS.iter().map(|extension| model.with_extension(extension)).filter(is_feature_model);
+    match (candidates.next(), candidates.next()) {
+        (Some(first), Some(second)) => {
+            let message = format!("both {} and {} could be the feature model", first.display(), second.display());
+            Err(Diagnostic::error(message).help("choose one with --features"))
+        }
+        (only, _) => Ok(only),
+    }
+}

@@ -1,0 +1,250 @@
+//! The result of `check`, as data that is written as JSON or as text.
+
+use std::io::{self, Write};
+
+use kindred_model::Property;
+use kindred_products::ProductSet;
+use kindred_verify::{Answer, Doubt, Note, Unreached};
+use serde::Serialize;
+
+use crate::trace::TraceReport;
+use crate::{BAD, GOOD, HEADING, Place, Products, QUIET, Subject, UNSURE, counted, printable};
+
+/// The text names this many features and unreached statements. JSON has them all.
+const FEATURES_SHOWN: usize = 20;
+const UNREACHED_SHOWN: usize = 20;
+
+#[derive(Debug, Serialize)]
+pub struct CheckReport {
+    pub model: String,
+    pub feature_model: Option<String>,
+    /// Those that the model and the properties use.
+    pub features: Vec<String>,
+    pub features_ignored: bool,
+    pub products: Option<String>,
+    pub results: Vec<PropertyReport>,
+    /// There is no list unless a search left nothing out.
+    pub unreached: Option<Vec<UnreachedReport>>,
+    /// Whether the products differ in what they do.
+    #[serde(skip)]
+    is_family: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Holds,
+    Violated,
+    Inconclusive,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PropertyReport {
+    pub name: String,
+    pub verdict: Verdict,
+    pub violating: Products,
+    pub undecided: Products,
+    /// Why some products are undecided.
+    pub reason: Option<String>,
+    /// The constraint that would take the violating products out of the feature model, if some would be left.
+    pub exclusion: Option<String>,
+    pub states: u64,
+    pub traces: Vec<TraceReport>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Warning {
+    pub message: &'static str,
+    pub place: Place,
+    pub products: Products,
+}
+
+#[derive(Debug, Serialize)]
+pub struct UnreachedReport {
+    pub machine: String,
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+impl PropertyReport {
+    fn new(subject: &Subject, property: &Property, answer: &Answer<ProductSet>) -> Self {
+        let others = subject.space.complement(&answer.violating);
+        let (undecided, reason) = match &answer.doubt {
+            None => (ProductSet::empty(), None),
+            Some(Doubt::Limit(limit)) => (others.clone(), Some(limit.to_string())),
+            Some(Doubt::Fault(problem, products)) => {
+                let (kind, place) = (problem.kind, subject.place(problem.span));
+                (products.clone(), Some(format!("a run ends in a fault, for example at {place}: {kind}")))
+            }
+        };
+        let warning = |note: &Note<ProductSet>| {
+            let (message, span, products) = match note {
+                Note::Vacuous(span, products) => {
+                    ("the pass is vacuous, since this premise never holds", span, products)
+                }
+                Note::ClaimBlocks(span, products) => {
+                    ("the pass is vacuous, since the claim blocks at once", span, products)
+                }
+                Note::AssertionFails(span, products) => {
+                    ("an assertion can fail, which --assertions would show", span, products)
+                }
+            };
+            Warning { message, place: subject.place(*span), products: subject.products(products) }
+        };
+        let is_violated = !answer.violating.is_empty();
+        Self {
+            name: property.name.clone(),
+            verdict: match answer.doubt {
+                _ if is_violated => Verdict::Violated,
+                Some(_) => Verdict::Inconclusive,
+                None => Verdict::Holds,
+            },
+            violating: subject.products(&answer.violating),
+            undecided: subject.products(&undecided),
+            reason,
+            exclusion: (is_violated && !others.is_empty())
+                .then(|| subject.space.exclusion(&answer.violating, subject.budget))
+                .flatten(),
+            states: answer.states,
+            traces: answer.traces.iter().map(|trace| subject.trace(trace)).collect(),
+            warnings: answer.notes.iter().map(warning).collect(),
+        }
+    }
+}
+
+impl CheckReport {
+    pub fn new(
+        subject: &Subject,
+        properties: &[Property],
+        answers: &[Answer<ProductSet>],
+        unreached: Option<&[Unreached]>,
+    ) -> Self {
+        let statement = |it: &Unreached| UnreachedReport {
+            machine: subject.model[it.machine].name.clone(),
+            place: subject.place(it.span),
+        };
+        let products = subject.space.count(&subject.space.all(), subject.budget).map(|count| count.to_string());
+        Self {
+            model: subject.path.to_string_lossy().into_owned(),
+            feature_model: subject.feature_file.map(|path| path.to_string_lossy().into_owned()),
+            features: subject.model.features.iter().map(|feature| feature.name.clone()).collect(),
+            features_ignored: subject.ignores_features,
+            is_family: products.as_deref() != Some("1"),
+            products,
+            results: properties
+                .iter()
+                .zip(answers)
+                .map(|(property, answer)| PropertyReport::new(subject, property, answer))
+                .collect(),
+            unreached: unreached.map(|statements| statements.iter().map(statement).collect()),
+        }
+    }
+
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_heading(out)?;
+        for result in &self.results {
+            writeln!(out)?;
+            self.write_result(out, result)?;
+        }
+        let unreached = self.unreached.as_deref().unwrap_or_default();
+        if !unreached.is_empty() {
+            writeln!(
+                out,
+                "\n{HEADING}Never reached{HEADING:#}{}:",
+                if self.is_family { " by any product" } else { "" }
+            )?;
+        }
+        for UnreachedReport { machine, place } in unreached.iter().take(UNREACHED_SHOWN) {
+            writeln!(out, "  {QUIET}{place}{QUIET:#}  {machine}: {}", place.text)?;
+        }
+        if unreached.len() > UNREACHED_SHOWN {
+            writeln!(out, "  and {} more, which --json lists", unreached.len() - UNREACHED_SHOWN)?;
+        }
+        Ok(())
+    }
+
+    fn write_heading(&self, out: &mut dyn Write) -> io::Result<()> {
+        let products =
+            self.products.as_ref().map_or("an unknown number of products".into(), |count| counted(count, "product"));
+        let model = printable(&self.model, 500);
+        match &self.feature_model {
+            _ if self.features_ignored => {
+                writeln!(out, "{model}: all behaviour as one system, with its features ignored")?
+            }
+            Some(file) => writeln!(out, "{model}: {products} of {}", printable(file, 500))?,
+            None if self.features.is_empty() => return writeln!(out, "{model}: one system"),
+            None => writeln!(out, "{model}: {products}; there is no feature model, so the features are free")?,
+        }
+        let mut names: Vec<String> =
+            self.features.iter().take(FEATURES_SHOWN).map(|name| printable(name, 100)).collect();
+        names.extend(
+            (self.features.len() > FEATURES_SHOWN)
+                .then(|| format!("and {} more", self.features.len() - FEATURES_SHOWN)),
+        );
+        writeln!(out, "Features used: {}", if names.is_empty() { "none".into() } else { names.join(", ") })
+    }
+
+    /// "4 of 12 products" or "all 12 products".
+    fn share(&self, products: &Products) -> String {
+        match (&products.count, &self.products) {
+            (_, Some(total)) if products.expression.as_deref() == Some("true") => format!("all {total} products"),
+            _ if products.expression.as_deref() == Some("true") => "all products".into(),
+            (Some(count), Some(total)) => format!("{count} of {total} products"),
+            _ => products.counted(),
+        }
+    }
+
+    /// ", for 4 of 12 products: A && B", and nothing for one system.
+    fn scope(&self, products: &Products) -> String {
+        match products.expression.as_deref() {
+            _ if !self.is_family => String::new(),
+            Some("true") => format!(", for {}", self.share(products)),
+            _ => format!(", for {}: {products}", products.counted()),
+        }
+    }
+
+    fn write_result(&self, out: &mut dyn Write, result: &PropertyReport) -> io::Result<()> {
+        let in_family = |text: String| if self.is_family { text } else { String::new() };
+        let at_least = if result.reason.is_some() { "at least " } else { "" };
+        let verdict = match result.verdict {
+            Verdict::Holds => format!(
+                "{GOOD}holds{GOOD:#}{}",
+                in_family(format!(
+                    " for all {}products",
+                    self.products.as_ref().map_or(String::new(), |n| format!("{n} "))
+                ))
+            ),
+            Verdict::Violated => {
+                format!("{BAD}violated{BAD:#}{}", in_family(format!(" by {at_least}{}", self.share(&result.violating))))
+            }
+            Verdict::Inconclusive => format!("{UNSURE}inconclusive{UNSURE:#}"),
+        };
+        writeln!(
+            out,
+            "{HEADING}{}{HEADING:#}: {verdict} {QUIET}({}){QUIET:#}",
+            printable(&result.name, 2000),
+            counted(result.states, "state")
+        )?;
+        if result.verdict == Verdict::Violated && result.violating.expression.as_deref() != Some("true") {
+            writeln!(out, "  Violating products: {HEADING}{}{HEADING:#}", result.violating)?;
+        }
+        if let Some(exclusion) = &result.exclusion {
+            writeln!(out, "  Constraint that excludes them: {}", printable(exclusion, usize::MAX))?;
+        }
+        if let Some(reason) = &result.reason {
+            writeln!(out, "  {UNSURE}Undecided{UNSURE:#}{}", self.scope(&result.undecided))?;
+            writeln!(out, "    because {reason}")?;
+        }
+        for Warning { message, place, products } in &result.warnings {
+            writeln!(out, "  {UNSURE}Warning{UNSURE:#}{}", self.scope(products))?;
+            writeln!(out, "    {message}: {} {QUIET}({place}){QUIET:#}", place.text)?;
+        }
+        for (index, trace) in result.traces.iter().enumerate() {
+            let number = if result.traces.len() > 1 { format!(" {}", index + 1) } else { String::new() };
+            writeln!(out, "\n  {HEADING}Trace{number}{HEADING:#}{}", self.scope(&trace.products))?;
+            trace.write_text(out)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! What can be known of a model before it runs: it makes states small, and some of them needless.
+
+mod independence;
+mod liveness;
+mod ranges;
+mod usage;
+
+pub use independence::{Independence, Process, independence};
+pub use liveness::Liveness;
+pub use ranges::Ranges;
+pub use usage::{Usage, may_fault};

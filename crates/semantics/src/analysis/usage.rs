@@ -1,0 +1,142 @@
+//! Which variables and constructs a model and its properties use.
+
+use kindred_model::{BinaryOp, Edge, Effect, Expr, ExprKind, Initial, LocationId, MachineId, Mark, Model, VariableId};
+
+/// Who reads or writes a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Users {
+    Nobody,
+    Only(MachineId),
+    /// Several machines, a property, or a process other than its owner.
+    Many,
+}
+
+#[derive(Debug, Default)]
+pub struct Usage {
+    /// By variable, as is the next.
+    pub is_written: Vec<bool>,
+    pub users: Vec<Users>,
+    /// Read by something other than an edge: a property, an initialiser, a `provided` or a remote reference.
+    pub is_pinned: Vec<bool>,
+    /// By machine.
+    pub locals: Vec<Vec<VariableId>>,
+    /// The sets of locations that some expression tells from the others.
+    pub watched_locations: Vec<(MachineId, Vec<LocationId>)>,
+    pub watched_marks: Vec<Mark>,
+    /// Whether the model itself, and not only a property, asks where a process is.
+    pub reads_locations: bool,
+    pub has_timeout: bool,
+    pub has_last_mover: bool,
+    pub counts_processes: bool,
+    pub has_priorities: bool,
+    pub changes_priorities: bool,
+    /// Some expression sees every move, so no two are independent.
+    pub sees_every_move: bool,
+}
+
+pub fn for_each_read(expr: &Expr, mut visit: impl FnMut(VariableId)) {
+    expr.walk(&mut |expr| {
+        if let ExprKind::Read(place) | ExprKind::Remote(_, place) = &expr.kind {
+            visit(place.variable);
+        }
+    });
+}
+
+pub fn edges(model: &Model) -> impl Iterator<Item = (MachineId, &Edge)> {
+    model.machines.iter().enumerate().flat_map(|(index, machine)| {
+        machine.locations.iter().flat_map(|location| &location.edges).map(move |edge| (MachineId::new(index), edge))
+    })
+}
+
+/// Whether the text leaves any chance of a fault.
+pub fn may_fault(model: &Model, expr: &Expr) -> bool {
+    expr.contains(|kind| match kind {
+        ExprKind::Read(place) | ExprKind::Remote(_, place) => {
+            let mut indices = place.indices.iter().zip(model[place.variable].dimensions());
+            !indices.all(|(index, length)| matches!(index.kind, ExprKind::Constant(index) if (index as u32) < length))
+        }
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
+            !matches!(divisor.kind, ExprKind::Constant(divisor) if divisor != 0)
+        }
+        ExprKind::Channel(..) | ExprKind::Poll { .. } | ExprKind::Enabled(_) => true,
+        _ => false,
+    })
+}
+
+impl Usage {
+    pub fn new<'a>(model: &Model, watched: impl Iterator<Item = &'a Expr>) -> Self {
+        let count = model.variables.len();
+        let mut usage = Self {
+            is_written: vec![false; count],
+            users: vec![Users::Nobody; count],
+            is_pinned: vec![false; count],
+            locals: vec![Vec::new(); model.machines.len()],
+            has_priorities: model.processes.iter().any(|process| process.priority != 1),
+            ..Self::default()
+        };
+        for (machine, edge) in edges(model) {
+            edge.expressions().for_each(|expr| usage.note(expr, Some(machine)));
+            for place in edge.writes() {
+                usage.is_written[place.variable.index()] = true;
+                usage.touch(place.variable, Some(machine));
+            }
+            for effect in &edge.effects {
+                match effect {
+                    Effect::Spawn { priority, .. } => {
+                        usage.counts_processes = true;
+                        usage.changes_priorities |= *priority != 1;
+                    }
+                    Effect::SetPriority { .. } => usage.changes_priorities = true,
+                    _ => {}
+                }
+            }
+        }
+        model.machines.iter().flat_map(|machine| &machine.provided).for_each(|expr| usage.note(expr, None));
+        for (index, variable) in model.variables.iter().enumerate() {
+            if let Some(owner) = variable.owner {
+                usage.locals[owner.index()].push(VariableId::new(index));
+            }
+            if let Initial::Values(values) = &variable.initial {
+                values.iter().for_each(|value| usage.note(value, None));
+            }
+        }
+        usage.has_priorities |= usage.changes_priorities;
+        let reads_locations = usage.reads_locations || usage.has_priorities;
+        watched.for_each(|expr| usage.note(expr, None));
+        usage.reads_locations = reads_locations;
+        usage.sees_every_move |= usage.has_priorities || usage.has_last_mover;
+        usage
+    }
+
+    fn touch(&mut self, variable: VariableId, user: Option<MachineId>) {
+        self.is_pinned[variable.index()] |= user.is_none();
+        let users = &mut self.users[variable.index()];
+        *users = match (*users, user) {
+            (Users::Nobody, Some(user)) => Users::Only(user),
+            (Users::Only(old), Some(user)) if old == user => Users::Only(user),
+            _ => Users::Many,
+        };
+    }
+
+    fn note(&mut self, expr: &Expr, user: Option<MachineId>) {
+        expr.walk(&mut |expr| match &expr.kind {
+            ExprKind::Read(place) => self.touch(place.variable, user),
+            ExprKind::Remote(_, place) => self.touch(place.variable, None),
+            ExprKind::At(process, locations) => {
+                self.reads_locations = true;
+                self.watched_locations.push((process.machine, locations.clone()));
+            }
+            ExprKind::AnyAt(mark) => {
+                self.reads_locations = true;
+                self.watched_marks.push(*mark);
+            }
+            ExprKind::Enabled(_) | ExprKind::LocationNumber(_) => {
+                (self.reads_locations, self.sees_every_move) = (true, true)
+            }
+            ExprKind::Timeout => self.has_timeout = true,
+            ExprKind::LastMover => self.has_last_mover = true,
+            ExprKind::ProcessCount => self.counts_processes = true,
+            _ => {}
+        });
+    }
+}

@@ -1,0 +1,206 @@
+//! A compiled model.
+
+use std::fmt;
+use std::ops::Range;
+
+use kindred_model::{Edge, Expr, LocationId, MachineId, Model, Text};
+use kindred_source::{Diagnostic, Span};
+
+use crate::census::Census;
+use crate::code::Block;
+use crate::layout::Layout;
+use crate::value::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The graph exactly as the model defines it.
+    Exact,
+    /// States that differ only in values that cannot matter are one. Every property is kept.
+    Forgetful,
+    /// Also leaves out orders of independent moves. Keeps failures, deadlocks, and the properties
+    /// of the watched expressions that do not count steps or assume fairness.
+    Reduced,
+    /// The exact graph one move at a time, with its output.
+    Walk,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub purpose: Purpose,
+    /// Groups of conditions that [`Stepper::observe`](crate::Stepper::observe) can evaluate.
+    pub watched: &'a [Vec<Expr>],
+    /// By feature: its value, if all products agree on it.
+    pub fixed_features: &'a [Option<bool>],
+}
+
+/// One process takes one edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Move {
+    pub process: usize,
+    pub machine: MachineId,
+    pub location: LocationId,
+    pub edge: usize,
+}
+
+impl Move {
+    pub fn edge(self, model: &Model) -> &Edge {
+        &model[self.machine][self.location].edges[self.edge]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ProblemKind {
+    Assertion,
+    Monitor,
+    IndexOutOfRange,
+    DivisionByZero,
+    ValueOutOfRange,
+    NoSuchChannel,
+    WrongFieldCount,
+    PollOfRendezvous,
+    TooManyProcesses,
+    CircularEnabled,
+    BlockedInIndivisible,
+    EndlessIndivisible,
+}
+
+impl ProblemKind {
+    /// A fault ends the run. After the others it goes on.
+    pub fn is_fault(self) -> bool {
+        !matches!(self, Self::Assertion | Self::Monitor)
+    }
+}
+
+impl fmt::Display for ProblemKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Assertion => "assertion failed",
+            Self::Monitor => "event trace violated",
+            Self::IndexOutOfRange => "array index out of range",
+            Self::DivisionByZero => "division by zero",
+            Self::ValueOutOfRange => "value outside its type",
+            Self::NoSuchChannel => "channel not set, or ended with its process",
+            Self::WrongFieldCount => "wrong number of message fields",
+            Self::PollOfRendezvous => "poll of a rendezvous channel",
+            Self::TooManyProcesses => "too many processes",
+            Self::CircularEnabled => "`enabled` depends on itself",
+            Self::BlockedInIndivisible => "blocked inside an indivisible step",
+            Self::EndlessIndivisible => "endless loop inside an indivisible step",
+        })
+    }
+}
+
+/// A place in the code that emits records. One path leads to it, so it knows the moves made.
+#[derive(Debug)]
+pub struct Site {
+    pub moves: Vec<Move>,
+    /// Conditions on the product alone, which the code has not tested.
+    pub presence: Vec<Value>,
+    pub then: Then,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Then {
+    Stop,
+    Continue(Holder),
+    /// Nothing has been done yet: this routine does it, once for each value that features give.
+    Defer(u32),
+    /// The condition at this position is true.
+    Report(u32),
+}
+
+/// The process that keeps control in the middle of a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Holder {
+    pub process: u8,
+    pub is_indivisible: bool,
+}
+
+/// The order of the routines: each process's moves, its moves in an indivisible step, then the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Directory {
+    pub processes: usize,
+}
+
+impl Directory {
+    pub fn all_moves(self) -> Range<usize> {
+        0..self.processes
+    }
+
+    pub fn moves(self, holder: Holder) -> usize {
+        usize::from(holder.process) + if holder.is_indivisible { self.processes } else { 0 }
+    }
+
+    /// Reports the processes that can move alone.
+    pub fn loners(self) -> usize {
+        2 * self.processes
+    }
+
+    /// Reports if every process may stay where it is.
+    pub fn at_rest(self) -> usize {
+        2 * self.processes + 1
+    }
+
+    pub fn watch(self, group: usize) -> usize {
+        2 * self.processes + 2 + group
+    }
+}
+
+pub struct Program<'m> {
+    pub(crate) model: &'m Model,
+    pub(crate) layout: Layout,
+    pub(crate) directory: Directory,
+    pub(crate) routines: Vec<Block>,
+    /// Routines that are only interpreted. The first makes the initial states.
+    pub(crate) deferred: Vec<Block>,
+    /// The most records that the routines of a directory, or one deferred routine, append.
+    pub(crate) most_records: usize,
+    /// The first stands for a step that never ends.
+    pub(crate) sites: Vec<Site>,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) texts: Vec<&'m [Text]>,
+    pub(crate) temps: usize,
+    pub(crate) has_timeout: bool,
+    /// By process, if any can move alone: whether it could do so for ever.
+    pub(crate) may_spin: Option<Vec<bool>>,
+    #[cfg(feature = "native")]
+    pub(crate) native: std::sync::OnceLock<Option<crate::native::Native>>,
+}
+
+impl<'m> Program<'m> {
+    pub fn compile(model: &'m Model, census: &Census, options: Options) -> Result<Self, Diagnostic> {
+        crate::lower::lower(model, census, options)
+    }
+
+    pub fn model(&self) -> &'m Model {
+        self.model
+    }
+
+    /// The length of a state.
+    pub fn words(&self) -> usize {
+        self.layout.words
+    }
+
+    /// Process ids are below this.
+    pub fn processes(&self) -> usize {
+        self.directory.processes
+    }
+
+    /// About how many states must be expanded for native code to repay its compilation.
+    pub fn native_break_even(&self) -> u64 {
+        5_000 + 40 * self.routines.iter().map(Block::size).sum::<u64>()
+    }
+
+    /// Compiles to native code, which steppers use from their next [`clear`](crate::Stepper::clear) on.
+    /// Where that is not possible, they go on interpreting.
+    pub fn go_native(&self) {
+        #[cfg(feature = "native")]
+        self.native.get_or_init(|| crate::native::Native::compile(&self.routines, self.words()));
+    }
+}

@@ -1,0 +1,159 @@
+//! Finishing the steps in which a process keeps control.
+//!
+//! Each path through such a step is listed by itself, which is quickest and counts parallel edges as
+//! Spin does. When there are too many, the rest is a small search of its own, which merges equal
+//! states and so notices a loop that never ends.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use kindred_products::Sets;
+use rustc_hash::FxBuildHasher;
+
+use super::{Failure, Record, Step, Stepper, Unfinished};
+use crate::program::{Holder, Problem, ProblemKind};
+
+const MOST_PATHS: usize = 2048;
+
+/// A state inside the step, who holds it, whether `timeout` is true, and who began the step.
+type Key = (Box<[u64]>, Holder, bool, usize);
+
+struct Inner<Set> {
+    /// Its products are those for which it has not been resumed yet.
+    first: Unfinished<Set>,
+    reached: Set,
+    successors: Vec<(usize, Set)>,
+}
+
+struct InnerSearch<Set> {
+    states: IndexMap<Key, Inner<Set>, FxBuildHasher>,
+    waiting: BTreeSet<usize>,
+}
+
+impl<S: Sets> Stepper<'_, S> {
+    pub(super) fn finish_steps(&mut self, source: Record) {
+        let mut next = 0;
+        while let Some(&unfinished) = self.unfinished.get(next) {
+            if next == MOST_PATHS {
+                self.unfinished.drain(..next);
+                return self.finish_by_search(source);
+            }
+            self.resume(unfinished);
+            next += 1;
+        }
+        self.unfinished.clear();
+    }
+
+    /// Makes the holder's next moves. Gives the products in which it has none.
+    #[inline(always)]
+    pub(crate) fn resume(&mut self, Unfinished { record, products, holder, timeout }: Unfinished<S::Set>) -> S::Set {
+        let (routine, start) = (self.program.directory.moves(holder), Record(self.interpreter.end));
+        let stuck = self.run(routine..routine + 1, record, products, timeout);
+        self.continuations.push((start..Record(self.interpreter.end), record));
+        if stuck != S::EMPTY && holder.is_indivisible {
+            self.fail(ProblemKind::BlockedInIndivisible, record, holder, stuck);
+        } else if stuck != S::EMPTY {
+            self.steps.push(Step { successor: record, products: stuck });
+        }
+        stuck
+    }
+
+    #[cold]
+    fn fail(&mut self, kind: ProblemKind, record: Record, holder: Holder, products: S::Set) {
+        let layout = &self.program.layout;
+        let (instance, location) =
+            layout.occupant(self.state(record), holder.process.into()).expect("the holder exists");
+        let span = self.program.model[layout.instances[instance].machine][location].span;
+        self.failures.push(Failure { record, products, problem: Problem { kind, span } });
+    }
+
+    #[cold]
+    fn finish_by_search(&mut self, source: Record) {
+        let mut search = InnerSearch { states: IndexMap::default(), waiting: BTreeSet::new() };
+        self.absorb(&mut search, None);
+        for round in 1u64.. {
+            let Some(next) = search.waiting.pop_first() else { break };
+            if round.is_multiple_of(256) && self.is_over_budget() || !self.interpreter.newcomers.is_empty() {
+                return;
+            }
+            let first = &mut search.states[next].first;
+            self.resume(Unfinished { products: std::mem::replace(&mut first.products, S::EMPTY), ..*first });
+            self.absorb(&mut search, Some(next));
+        }
+        self.list_endless(source, &search.states);
+    }
+
+    fn absorb(&mut self, search: &mut InnerSearch<S::Set>, from: Option<usize>) {
+        for unfinished in std::mem::take(&mut self.unfinished) {
+            let starter = match from {
+                Some(from) => search.states.get_index(from).expect("it was resumed").0.3,
+                None => self.moves_backwards(unfinished.record).last().expect("a step has a move").process,
+            };
+            let entry = search.states.entry((
+                self.state(unfinished.record).into(),
+                unfinished.holder,
+                unfinished.timeout,
+                starter,
+            ));
+            let (index, first) = (entry.index(), Unfinished { products: S::EMPTY, ..unfinished });
+            let inner = entry.or_insert(Inner { first, reached: S::EMPTY, successors: Vec::new() });
+            let news = self.sets.minus(unfinished.products, inner.reached);
+            if news != S::EMPTY {
+                inner.reached = self.sets.or(inner.reached, news);
+                inner.first.products = self.sets.or(inner.first.products, news);
+                search.waiting.insert(index);
+            }
+            if let Some(from) = from {
+                search.states[from].successors.push((index, unfinished.products));
+            }
+        }
+    }
+
+    /// Peels off the states from which every path ends; the products left over can loop.
+    fn list_endless(&mut self, source: Record, states: &IndexMap<Key, Inner<S::Set>, FxBuildHasher>) {
+        let mut looping: Vec<S::Set> = states.values().map(|inner| inner.reached).collect();
+        let mut entering = vec![Vec::new(); states.len()];
+        for (from, inner) in states.values().enumerate() {
+            inner.successors.iter().for_each(|&(to, _)| entering[to].push(from));
+        }
+        let mut unsure: BTreeSet<usize> = (0..states.len()).collect();
+        while let Some(state) = unsure.pop_last() {
+            let mut going_on = S::EMPTY;
+            for &(to, products) in &states[state].successors {
+                let via = self.sets.and(products, looping[to]);
+                going_on = self.sets.or(going_on, via);
+            }
+            if std::mem::replace(&mut looping[state], going_on) != going_on {
+                unsure.extend(&entering[state]);
+            }
+        }
+
+        // The latest such state is on the loop or near it.
+        let mut listed: IndexMap<(usize, bool), S::Set, FxBuildHasher> = IndexMap::default();
+        for (state, ((_, holder, _, starter), inner)) in states.iter().enumerate().rev() {
+            let stays = |&&(to, _): &&(usize, S::Set)| to <= state;
+            for &(to, products) in inner.successors.iter().filter(stays) {
+                let done = listed.entry((*starter, holder.is_indivisible)).or_insert(S::EMPTY);
+                let endless = self.sets.and(products, looping[to]);
+                let products = self.sets.minus(endless, *done);
+                if products == S::EMPTY {
+                    continue;
+                }
+                *done = self.sets.or(*done, products);
+                if holder.is_indivisible {
+                    self.fail(ProblemKind::EndlessIndivisible, inner.first.record, *holder, products);
+                } else {
+                    self.step_back(source, inner.first.record, products);
+                }
+            }
+        }
+    }
+
+    fn step_back(&mut self, source: Record, looping: Record, products: S::Set) {
+        let state = self.state(source).to_vec();
+        let successor = self.load(&state);
+        self.interpreter.words[successor.0 + state.len()] = 0;
+        self.continuations.push((successor..Record(self.interpreter.end), looping));
+        self.steps.push(Step { successor, products });
+    }
+}

@@ -1,0 +1,170 @@
+//! Packed states in rows, and an open-address index over them.
+//!
+//! A slot is 32 bits: a row's number plus one, under as many bits of its hash as are left. The index
+//! is rebuilt from the rows when it grows, so the old and the new one never exist together.
+
+use kindred_source::{Budget, Limit};
+
+use crate::memory::{Rows, Zeroed, prefetch};
+use crate::store::Shape;
+use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use crate::thread;
+
+/// Threads take rows this many at a time, so there can be unused rows between states.
+pub const CHUNK: usize = if cfg!(test) { 2 } else { 128 };
+const FIRST_BITS: u32 = if cfg!(test) { 2 } else { 12 };
+const LAST_BITS: u32 = 31;
+/// Up to here the index is small beside the process, and grows fourfold to save rebuilding.
+const HURRIED_BITS: u32 = if cfg!(test) { 0 } else { 20 };
+const PARALLEL_CHUNKS: usize = if cfg!(test) { 2 } else { 512 };
+
+/// States are numbered in about the order in which they were found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StateId(pub u32);
+
+impl StateId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub struct Table {
+    pub shape: Shape,
+    slots: Zeroed<AtomicU32>,
+    bits: u32,
+    /// A state's words, then the products that reach it, then those that are pending.
+    pub rows: Rows<AtomicU64>,
+    pub parents: Rows<AtomicU32>,
+    /// How many rows of each chunk hold states.
+    pub filled: Rows<AtomicU8>,
+}
+
+/// Where a search of the index ended.
+pub enum Probe {
+    Found(StateId),
+    Vacant(usize),
+}
+
+#[inline(always)]
+pub fn hash(words: impl IntoIterator<Item = u64>) -> u64 {
+    let fold = |value: u64, factor: u64| {
+        let product = u128::from(value) * u128::from(factor);
+        product as u64 ^ (product >> 64) as u64
+    };
+    let mixed = words.into_iter().fold(0x243f_6a88_85a3_08d3, |hash, word| fold(hash ^ word, 0x9e37_79b9_7f4a_7c15));
+    fold(mixed, 0xd6e8_feb8_6659_fd93)
+}
+
+impl Table {
+    pub fn new(shape: Shape, set_words: usize) -> Result<Self, Limit> {
+        let mut table = Self {
+            shape,
+            slots: Zeroed::new(1 << FIRST_BITS)?,
+            bits: FIRST_BITS,
+            rows: Rows::new(shape.words + 2 * set_words),
+            parents: Rows::new(usize::from(shape.keeps_parents)),
+            filled: Rows::new(1),
+        };
+        table.reserve(FIRST_BITS)?;
+        Ok(table)
+    }
+
+    fn chunks_for(bits: u32) -> usize {
+        (5 << bits) / 8 / CHUNK
+    }
+
+    /// How many chunks fit before the index must grow.
+    pub fn chunks(&self) -> usize {
+        Self::chunks_for(self.bits)
+    }
+
+    fn reserve(&mut self, bits: u32) -> Result<(), Limit> {
+        let chunks = Self::chunks_for(bits);
+        self.rows.reserve(chunks * CHUNK)?;
+        self.parents.reserve(chunks * CHUNK)?;
+        self.filled.reserve(chunks)
+    }
+
+    #[inline(always)]
+    pub fn home(&self, hash: u64) -> usize {
+        (hash >> (64 - self.bits)) as usize
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u64) {
+        prefetch(&self.slots[self.home(hash)]);
+    }
+
+    /// Looks for a state from the slot `at` on.
+    #[inline(always)]
+    pub fn probe(&self, state: &[u64], hash: u64, mut at: usize) -> Probe {
+        let (slots, tag) = (&*self.slots, (hash as u32) << self.bits);
+        let mask = slots.len() - 1;
+        loop {
+            let slot = slots[at].load(Acquire);
+            if slot == 0 {
+                return Probe::Vacant(at);
+            }
+            let number = (slot ^ tag) as usize;
+            if number <= mask && self.rows.row(number - 1).iter().zip(state).all(|(a, &b)| a.load(Relaxed) == b) {
+                return Probe::Found(StateId(number as u32 - 1));
+            }
+            at = (at + 1) & mask;
+        }
+    }
+
+    /// Publishes a row in a vacant slot, unless another thread has taken the slot since.
+    #[inline(always)]
+    pub fn occupy(&self, at: usize, hash: u64, id: StateId, shared: bool) -> bool {
+        let slot = (hash as u32) << self.bits | (id.0 + 1);
+        if shared {
+            return self.slots[at].compare_exchange(0, slot, Release, Relaxed).is_ok();
+        }
+        self.slots[at].store(slot, Relaxed);
+        true
+    }
+
+    pub fn states_in(&self, chunk: usize) -> impl Iterator<Item = StateId> + use<> {
+        let first = (chunk * CHUNK) as u32;
+        (first..first + u32::from(self.filled.row(chunk)[0].load(Relaxed))).map(StateId)
+    }
+
+    pub fn grow(&mut self, threads: usize, budget: &Budget) -> Result<(), Limit> {
+        let (chunks, bits) = (self.chunks(), self.bits + if self.bits < HURRIED_BITS { 2 } else { 1 });
+        if bits > LAST_BITS {
+            return Err(Limit::Memory);
+        }
+        budget.check_room((4 << bits) - (4 << self.bits))?;
+        self.reserve(bits)?;
+        self.slots = Zeroed::new(1 << bits)?;
+        self.bits = bits;
+
+        let (table, threads) = (&*self, if chunks < PARALLEL_CHUNKS { 1 } else { threads });
+        let share = move |part: usize| (chunks * part / threads..chunks * (part + 1) / threads, threads > 1);
+        thread::scope(|scope| {
+            for (chunks, shared) in (1..threads).map(share) {
+                scope.spawn(move || table.index(chunks, shared));
+            }
+            let (chunks, shared) = share(0);
+            table.index(chunks, shared);
+        });
+        Ok(())
+    }
+
+    fn index(&self, chunks: std::ops::Range<usize>, shared: bool) {
+        let (mut hashes, slots) = ([0; CHUNK], &*self.slots);
+        for chunk in chunks {
+            for (id, slot) in self.states_in(chunk).zip(&mut hashes) {
+                *slot = hash(self.rows.row(id.index())[..self.shape.words].iter().map(|word| word.load(Relaxed)));
+                self.prefetch(*slot);
+            }
+            for (id, &hash) in self.states_in(chunk).zip(&hashes) {
+                let mut at = self.home(hash);
+                while slots[at].load(Relaxed) != 0 || !self.occupy(at, hash, id, shared) {
+                    at = (at + 1) & (slots.len() - 1);
+                }
+            }
+        }
+    }
+}

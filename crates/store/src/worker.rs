@@ -1,0 +1,224 @@
+//! One thread's handle on the store: take states, and hand in their successors.
+
+use kindred_products::Sets;
+use kindred_source::{Budget, Limit};
+
+use crate::queue::Group;
+use crate::sync::RwLockReadGuard;
+use crate::sync::atomic::AtomicU64;
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use crate::table::{CHUNK, Probe, Table, hash};
+use crate::{StateId, Store};
+
+/// Some products reach a state.
+#[derive(Clone, Copy)]
+pub struct Arrival<'a, Set> {
+    pub state: &'a [u64],
+    pub products: Set,
+    pub parent: Option<StateId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Landing {
+    pub state: StateId,
+    /// Whether some of the products were new to the state, which is therefore queued.
+    pub is_news: bool,
+}
+
+pub struct Worker<'a, S: Sets> {
+    store: &'a Store<S>,
+    /// Held from the first use in a batch to its end, so that the table grows only between batches.
+    table: Option<RwLockReadGuard<'a, Table>>,
+    /// The unused rows of this thread's chunk.
+    free: std::ops::Range<u32>,
+    woken: Vec<Group>,
+    batch: Vec<Group>,
+    hashes: Vec<u64>,
+}
+
+impl<'a, S: Sets> Worker<'a, S> {
+    /// As many as [`Store::resume`] allowed may exist at once; one before that.
+    pub fn new(store: &'a Store<S>) -> Self {
+        Self { store, table: None, free: 0..0, woken: Vec::new(), batch: Vec::new(), hashes: Vec::new() }
+    }
+
+    /// Ends the batch in hand and fetches up to `most` waiting states. None means that the search
+    /// is over or paused. Dropping the worker with a batch in hand stops the other workers too.
+    pub fn next_batch(&mut self, most: usize, states: &mut Vec<StateId>) {
+        self.release();
+        let busy = !self.batch.is_empty();
+        self.batch.clear();
+        self.store.queue.exchange(&mut self.woken, busy, most, &mut self.batch);
+        states.clear();
+        for &(word, mut bits) in &self.batch {
+            while bits != 0 {
+                states.push(StateId(word as u32 * 64 + bits.trailing_zeros()));
+                bits &= bits - 1;
+            }
+        }
+    }
+
+    /// Adds a state to the batch in hand, if it is waiting.
+    pub fn claim(&mut self, state: StateId) -> bool {
+        debug_assert!(!self.batch.is_empty());
+        self.store.queue.claim(&mut self.woken, state)
+    }
+
+    /// Copies out a state of the batch and takes over its pending products, which may be none.
+    #[inline(always)]
+    pub fn take(&mut self, id: StateId, state: &mut [u64]) -> S::Set {
+        let shared = self.store.threads > 1;
+        let row = self.table.get_or_insert_with(|| self.store.read()).rows.row(id.index());
+        for (word, stored) in state.iter_mut().zip(row) {
+            *word = stored.load(Relaxed);
+        }
+        let pending = &row[state.len() + S::WORDS..];
+        S::from_words(|index| {
+            let word = pending[index].load(Acquire);
+            if shared && word != 0 {
+                return pending[index].swap(0, AcqRel);
+            }
+            if !shared {
+                pending[index].store(0, Relaxed);
+            }
+            word
+        })
+    }
+
+    /// Stores `count` arrivals and tells where each landed.
+    ///
+    /// All are hashed and their slots prefetched before any is probed: the search is bound by cache misses.
+    #[inline(always)]
+    pub fn arrive<'s>(
+        &mut self,
+        count: usize,
+        arrival: impl Fn(usize) -> Arrival<'s, S::Set>,
+        mut landed: impl FnMut(usize, Landing),
+        sets: &mut S,
+        budget: &Budget,
+    ) -> Result<(), Limit> {
+        let table = self.table.get_or_insert_with(|| self.store.read());
+        self.hashes.clear();
+        self.hashes.extend((0..count).map(|index| {
+            let hash = hash(arrival(index).state.iter().copied());
+            table.prefetch(hash);
+            hash
+        }));
+        let (shared, mut index) = (self.store.threads > 1, 0);
+        while index < count {
+            if self.free.is_empty() {
+                self.take_chunk(budget)?;
+            }
+            let table = &**self.table.get_or_insert_with(|| self.store.read());
+            let mut free = self.free.clone();
+            while index < count && !free.is_empty() {
+                let landing = land(table, arrival(index), self.hashes[index], &mut free.start, shared, sets);
+                if landing.is_news {
+                    let (word, bit) = (landing.state.index() / 64, 1 << (landing.state.0 % 64));
+                    match self.woken.last_mut() {
+                        Some((last, bits)) if *last == word => *bits |= bit,
+                        _ => self.woken.push((word, bit)),
+                    }
+                }
+                landed(index, landing);
+                index += 1;
+            }
+            self.free = free;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn take_chunk(&mut self, budget: &Budget) -> Result<(), Limit> {
+        self.publish();
+        let chunk = self.store.next_chunk.fetch_add(1, Relaxed);
+        self.free = 0..0;
+        while chunk >= self.table.get_or_insert_with(|| self.store.read()).chunks() {
+            self.table = None;
+            let mut table = self.store.table.write().expect("a panic in a search thread ends the search");
+            if chunk >= table.chunks() {
+                table.grow(self.store.threads, budget)?;
+            }
+        }
+        self.free = (chunk * CHUNK) as u32..((chunk + 1) * CHUNK) as u32;
+        Ok(())
+    }
+
+    /// Says how full this thread's chunk is. Growing the table relies on it.
+    fn publish(&self) {
+        if let Some(table) = &self.table
+            && self.free.end > 0
+        {
+            table.filled.row(self.free.end as usize / CHUNK - 1)[0].store((CHUNK - self.free.len()) as u8, Relaxed);
+        }
+    }
+
+    fn release(&mut self) {
+        self.publish();
+        self.table = None;
+    }
+}
+
+impl<S: Sets> Drop for Worker<'_, S> {
+    fn drop(&mut self) {
+        self.release();
+        self.store.queue.leave(&mut self.woken, !self.batch.is_empty());
+    }
+}
+
+/// Finds the state or writes it in the row `free`, and adds the products.
+#[inline(always)]
+fn land<S: Sets>(
+    table: &Table,
+    Arrival { state, products, parent }: Arrival<S::Set>,
+    hash: u64,
+    free: &mut u32,
+    shared: bool,
+    sets: &mut S,
+) -> Landing {
+    let mut at = table.home(hash);
+    loop {
+        match table.probe(state, hash, at) {
+            Probe::Found(id) if S::WORDS == 0 => return Landing { state: id, is_news: false },
+            Probe::Found(id) => {
+                let (reached, pending) = table.rows.row(id.index())[state.len()..].split_at(S::WORDS);
+                let news = sets.minus(products, S::from_words(|index| reached[index].load(Acquire)));
+                if news != S::EMPTY {
+                    join(reached, news, shared, sets);
+                    join(pending, news, shared, sets);
+                }
+                return Landing { state: id, is_news: news != S::EMPTY };
+            }
+            Probe::Vacant(vacant) => {
+                let (id, row) = (StateId(*free), table.rows.row(*free as usize));
+                for (stored, &word) in row.iter().zip(state) {
+                    stored.store(word, Relaxed);
+                }
+                for index in 0..S::WORDS {
+                    row[state.len() + index].store(S::word(products, index), Relaxed);
+                    row[state.len() + S::WORDS + index].store(S::word(products, index), Relaxed);
+                }
+                if table.shape.keeps_parents {
+                    table.parents.row(id.index())[0].store(parent.map_or(0, |parent| parent.0 + 1), Relaxed);
+                }
+                if table.occupy(vacant, hash, id, shared) {
+                    *free += 1;
+                    return Landing { state: id, is_news: true };
+                }
+                at = vacant;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn join<S: Sets>(cell: &[AtomicU64], products: S::Set, shared: bool, sets: &mut S) {
+    for (index, stored) in cell[..S::WORDS].iter().enumerate() {
+        let word = S::word(products, index);
+        if !shared {
+            stored.store(sets.or_words(stored.load(Relaxed), word), Relaxed);
+        } else if word != 0 {
+            let _ = stored.fetch_update(AcqRel, Acquire, |old| Some(sets.or_words(old, word)));
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! What a check finds. The types are generic so that the caller can change the form of the sets.
+
+use kindred_model::MachineId;
+use kindred_semantics::{Problem, ProcessAt, Taken};
+use kindred_source::{Limit, Span};
+
+#[derive(Clone, Debug)]
+pub struct Checked<Set> {
+    /// One for each property, in their order.
+    pub answers: Vec<Answer<Set>>,
+    /// The statements that no product runs. Known only after a search that left nothing out.
+    pub unreached: Option<Vec<Unreached>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unreached {
+    pub machine: MachineId,
+    pub span: Span,
+}
+
+/// The property holds for the products that are neither violating nor in doubt.
+#[derive(Clone, Debug)]
+pub struct Answer<Set> {
+    pub violating: Set,
+    pub doubt: Option<Doubt<Set>>,
+    /// The states stored by the search that gave this answer.
+    pub states: u64,
+    pub traces: Vec<Trace<Set>>,
+    pub notes: Vec<Note<Set>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Doubt<Set> {
+    /// The search was cut short, so every product that is not violating is undecided.
+    Limit(Limit),
+    /// These products have a run that ends in a fault before the property is settled.
+    Fault(Problem, Set),
+}
+
+/// Why a pass may mean less than it seems to.
+#[derive(Clone, Copy, Debug)]
+pub enum Note<Set> {
+    /// The premise of an implication never holds in these products.
+    Vacuous(Span, Set),
+    /// The claim cannot take its first step in these products.
+    ClaimBlocks(Span, Set),
+    /// An assertion can fail in these products, which this property does not ask about.
+    AssertionFails(Span, Set),
+}
+
+/// A run that has been replayed on the unreduced model.
+#[derive(Clone, Debug)]
+pub struct Trace<Set> {
+    /// The products that have this run and in which it shows the violation.
+    pub products: Set,
+    /// The one among them that it was found for.
+    pub witness: Set,
+    /// The initial values.
+    pub start: Taken,
+    pub steps: Vec<TraceStep>,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Debug)]
+pub struct TraceStep {
+    pub taken: Taken,
+    /// The atomic step is now in a loop that it need never leave, so no later state is seen.
+    pub is_endless: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The last step has it.
+    Problem(Problem),
+    Deadlock(Vec<ProcessAt>),
+    /// The property is violated whatever comes next.
+    Violated,
+    /// The steps from this position on repeat for ever.
+    Loop(usize),
+    /// Nothing can move, so the last state repeats for ever.
+    Stutter(Vec<ProcessAt>),
+}
+
+impl<Set> Answer<Set> {
+    pub fn map<Other>(self, mut map: impl FnMut(Set) -> Other) -> Answer<Other> {
+        let note = |note| match note {
+            Note::Vacuous(span, products) => Note::Vacuous(span, map(products)),
+            Note::ClaimBlocks(span, products) => Note::ClaimBlocks(span, map(products)),
+            Note::AssertionFails(span, products) => Note::AssertionFails(span, map(products)),
+        };
+        Answer {
+            notes: self.notes.into_iter().map(note).collect(),
+            violating: map(self.violating),
+            doubt: self.doubt.map(|doubt| match doubt {
+                Doubt::Limit(limit) => Doubt::Limit(limit),
+                Doubt::Fault(problem, products) => Doubt::Fault(problem, map(products)),
+            }),
+            states: self.states,
+            traces: self.traces.into_iter().map(|trace| trace.map(&mut map)).collect(),
+        }
+    }
+}
+
+impl<Set> Trace<Set> {
+    pub fn map<Other>(self, mut map: impl FnMut(Set) -> Other) -> Trace<Other> {
+        let Trace { products, witness, start, steps, ending } = self;
+        Trace { products: map(products), witness: map(witness), start, steps, ending }
+    }
+}

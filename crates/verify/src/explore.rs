@@ -1,0 +1,110 @@
+//! The whole graph of a model, unreduced: its size, and its states and edges for those who want them.
+
+use kindred_model::Model;
+use kindred_products::Sets;
+use kindred_semantics::{Move, Program, Purpose, Stepper};
+use kindred_source::{Budget, Diagnostic, Limit};
+use kindred_store::StateId;
+
+use crate::check::Settings;
+use crate::goal::Goals;
+use crate::halt::{Compiler, Halt, trust};
+use crate::search::Search;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Explored {
+    pub states: u64,
+    pub transitions: u64,
+    /// If the search was cut short, the counts are those so far.
+    pub limit: Option<Limit>,
+}
+
+/// Receives a finished graph. States are numbered from 0, in the same way at any number of threads.
+pub trait GraphVisitor<S: Sets> {
+    fn initial(&mut self, state: usize, products: S::Set, sets: &mut S);
+    fn state(&mut self, state: usize, program: &Program, words: &[u64]);
+    fn edge(&mut self, source: usize, target: usize, moves: &[Move], products: S::Set, sets: &mut S);
+}
+
+/// Counts the states and edges that some product reaches.
+pub fn explore<S: Sets>(
+    model: &Model,
+    mut sets: S,
+    settings: Settings,
+    budget: &Budget,
+    mut visitor: Option<&mut dyn GraphVisitor<S>>,
+) -> Result<Explored, Diagnostic> {
+    let goals = Goals::default();
+    let explored = Compiler::new(model, &mut sets).until_it_fits(|compiler| {
+        budget.check()?;
+        let program = compiler.compile(Purpose::Exact, &goals.watched())?;
+        let mut search = Search::new(&program, &goals, false, settings.native, &mut sets, budget)?;
+        let mut outcome = search.run(1, settings.warm_up, &sets);
+        if outcome.is_ok() && !search.is_over() {
+            outcome = search.run(settings.threads, u64::MAX, &sets);
+        }
+        let mut explored =
+            Explored { states: search.store.view().count(), transitions: search.transitions(), limit: None };
+        let recounted = outcome.and_then(|()| match &mut visitor {
+            Some(visitor) => visit(&search, &mut **visitor, &mut sets, budget),
+            // One product expands each state once. A family may do so again, and list an edge twice.
+            None if S::WORDS == 0 => Ok(explored.transitions),
+            None => count_edges(&search, &sets, budget),
+        });
+        match recounted {
+            Ok(transitions) => explored.transitions = transitions,
+            Err(Halt::Limit(limit)) => explored.limit = Some(limit),
+            Err(other) => return Err(other),
+        }
+        Ok(explored)
+    })?;
+    Ok(explored.unwrap_or_else(|limit| Explored { limit: Some(limit), ..Explored::default() }))
+}
+
+fn expand<S: Sets>(
+    stepper: &mut Stepper<S>,
+    view: &kindred_store::View<S>,
+    state: StateId,
+    budget: &Budget,
+) -> Result<kindred_semantics::Record, Halt> {
+    if state.0.is_multiple_of(64) {
+        budget.check()?;
+    }
+    stepper.clear();
+    let (source, words) = stepper.new_source();
+    view.read(state, words);
+    stepper.expand(source, view.reached(state));
+    stepper.interruption()?;
+    trust(&stepper.sets)?;
+    Ok(source)
+}
+
+fn count_edges<S: Sets>(search: &Search<S>, sets: &S, budget: &Budget) -> Result<u64, Halt> {
+    let (view, mut stepper) = (search.store.view(), Stepper::new(search.program, sets.clone(), budget));
+    view.ids().map(|state| expand(&mut stepper, &view, state, budget).map(|_| stepper.steps.len() as u64)).sum()
+}
+
+/// Goes through the graph breadth first, and gives its number of edges.
+fn visit<S: Sets>(
+    search: &Search<S>,
+    visitor: &mut dyn GraphVisitor<S>,
+    sets: &mut S,
+    budget: &Budget,
+) -> Result<u64, Halt> {
+    let (view, mut stepper) = (search.store.view(), Stepper::new(search.program, sets.clone(), budget));
+    let mut states = indexmap::IndexSet::<StateId, rustc_hash::FxBuildHasher>::default();
+    for &(state, products) in &search.initial {
+        visitor.initial(states.insert_full(state).0, products, sets);
+    }
+    let (mut number, mut edges) = (0, 0);
+    while let Some(&state) = states.get_index(number) {
+        let source = expand(&mut stepper, &view, state, budget)?;
+        visitor.state(number, search.program, stepper.state(source));
+        for step in &stepper.steps {
+            let target = view.find(stepper.state(step.successor)).expect("the search stored every successor");
+            visitor.edge(number, states.insert_full(target).0, &stepper.moves(step.successor), step.products, sets);
+        }
+        (number, edges) = (number + 1, edges + stepper.steps.len() as u64);
+    }
+    Ok(edges)
+}
