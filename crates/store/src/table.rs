@@ -16,7 +16,7 @@ pub const CHUNK: usize = if cfg!(test) { 2 } else { 128 };
 const FIRST_BITS: u32 = if cfg!(test) { 2 } else { 12 };
 const LAST_BITS: u32 = 31;
 /// Up to here the index is small beside the process, and grows fourfold to save rebuilding.
-const HURRIED_BITS: u32 = if cfg!(test) { 0 } else { 20 };
+const HURRIED_BITS: u32 = if cfg!(test) { 2 } else { 20 };
 const PARALLEL_CHUNKS: usize = if cfg!(test) { 2 } else { 512 };
 
 /// States are numbered in about the order in which they were found.
