@@ -53,6 +53,7 @@ pub fn read(sources: &mut Sources, file: FileId, options: &Options) -> Result<Pr
         promela.preprocessor.fix(sources, name, value)?;
     }
     let items = promela.parse(sources, file)?;
+    promela.warnings.extend(promela.preprocessor.unused_constants());
     promela.lowerer().program(&items, Span::new(file, 0..0))?;
     promela.items = items;
     Ok(promela)

@@ -22,6 +22,8 @@ pub struct Preprocessor {
     pub warnings: Vec<Diagnostic>,
     /// Defined by the caller, so the file's own definitions of them are ignored.
     fixed: FxHashSet<Symbol>,
+    /// Those of them that no file has mentioned yet.
+    unmentioned: Vec<Token>,
     /// Each file is read once, however often it is included.
     included: FxHashMap<PathBuf, FileId>,
     once: FxHashSet<FileId>,
@@ -45,7 +47,19 @@ impl Preprocessor {
         let name = self.macro_name(&tokens, Span::new(file, 0..name.len()))?;
         self.macros.insert(name.text, Arc::new(Macro::define(name, &tokens[1..], &mut self.names)?));
         self.fixed.insert(name.text);
+        self.unmentioned.push(name);
         Ok(())
+    }
+
+    /// A misspelt constant would otherwise have the model checked with its own value.
+    pub fn unused_constants(&self) -> impl Iterator<Item = Diagnostic> {
+        self.unmentioned.iter().map(|constant| {
+            let name = &self.names[constant.text];
+            let known = self.macros.keys().filter(|known| !self.fixed.contains(known)).map(|&known| &self.names[known]);
+            Diagnostic::warning(format!("the model never mentions `{name}`"))
+                .label(constant.span, "")
+                .suggest(name, known)
+        })
     }
 
     /// The tokens of a file with all directives and macros gone, and a last one of [`Kind::End`].
@@ -66,6 +80,7 @@ impl Preprocessor {
         depth: usize,
     ) -> Result<(), Diagnostic> {
         let tokens = lexer::tokens(&sources[file].text, file, &mut self.names)?;
+        self.unmentioned.retain(|constant| tokens.iter().all(|token| token.text != constant.text));
         let hash = self.names.intern("#");
         let (mut rest, mut open) = (&tokens[..], Vec::<Conditional>::new());
         while !rest.is_empty() {

@@ -134,14 +134,16 @@ pub enum StatementKind {
     For {
         variable: Path,
         domain: Domain,
+        /// What a trace shows for the steps of the loop itself.
+        head: Span,
         body: Vec<Statement>,
     },
-    /// Spin turns a short range of plain numbers into one choice, and any other into a counting loop.
+    /// Spin rewrites it as text if it is a plain name and two plain numbers, which changes its steps.
     Select {
         variable: Path,
         from: Expr,
         to: Expr,
-        is_choice: bool,
+        is_literal: bool,
     },
     /// A condition on features, and the statement that it labels: a `skip` if there is none.
     Guarded(Expr, Option<Box<Statement>>),

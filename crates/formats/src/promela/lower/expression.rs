@@ -1,14 +1,15 @@
 //! Expressions: names are resolved and constants folded.
 
 use kindred_model::{
-    BinaryOp, ChannelQuery, Effect, Expr, ExprKind, FeatureId, Mark, Notation, Pattern, Place, ProcessRef, UnaryOp,
+    BinaryOp, ChannelQuery, ChannelType, Effect, Expr, ExprKind, FeatureId, Initial, Mark, Notation, Pattern, Place,
+    ProcessRef, Type, UnaryOp,
 };
 use kindred_source::{Diagnostic, Span};
 
 use super::data::{Reference, Shape};
 use super::{Context, Lowered, Lowerer, Meaning};
-use crate::promela::error;
 use crate::promela::syntax::{self, ExprKind as Syntax, Function, Infix, Name, Path};
+use crate::promela::{error, limits};
 
 impl Lowerer<'_> {
     pub(super) fn expression(&mut self, expr: &syntax::Expr) -> Lowered<Expr> {
@@ -47,6 +48,7 @@ impl Lowerer<'_> {
             Syntax::Call(function, operand) => self.call(*function, operand)?,
             Syntax::Poll { channel, patterns, selection } => {
                 let (channel, mut patterns) = (Box::new(self.channel(channel)?), self.patterns(patterns)?);
+                self.fill_up(&channel, &mut patterns)?;
                 for pattern in patterns.iter_mut().filter(|pattern| matches!(pattern, Pattern::Store(_))) {
                     *pattern = Pattern::Ignore;
                 }
@@ -136,6 +138,8 @@ impl Lowerer<'_> {
             (None, "_last") => ExprKind::LastMover,
             (None, "timeout") => ExprKind::Timeout,
             (None, "np_") => not(Expr::new(ExprKind::AnyAt(Mark::Progress), span)).kind,
+            // In a `trace`, it stands for any value that is sent.
+            (None, "_") if self.in_monitor => ExprKind::Read(self.sink(span)),
             (None, "_") => return Err(error(span, "`_` cannot be read", "it only takes values that are not needed")),
             (None, _) if self.context == Context::Property && is_feature() => ExprKind::Feature(self.feature(name)?),
             _ => ExprKind::Read(self.place(path)?),
@@ -182,6 +186,27 @@ impl Lowerer<'_> {
         let channel = read(self.place(path)?);
         self.require_channel(&channel)?;
         Ok(channel)
+    }
+
+    /// The type of the channel that a variable starts with.
+    fn declared_type(&self, channel: &Expr) -> Option<&ChannelType> {
+        let ExprKind::Read(place) = &channel.kind else { return None };
+        let Initial::Channels(id) = self.model[place.variable].initial else { return None };
+        Some(&self.model[id])
+    }
+
+    pub(super) fn declared_capacity(&self, channel: &Expr) -> Option<u32> {
+        self.declared_type(channel).map(|ty| ty.capacity)
+    }
+
+    /// A poll or a copying receive may leave out the last fields. Where the channel is not known, it is
+    /// taken for the narrowest one in the model that has enough of them.
+    pub(super) fn fill_up(&mut self, channel: &Expr, patterns: &mut Vec<Pattern>) -> Lowered<()> {
+        let narrowest = self.vocabulary.message_lengths.range(patterns.len()..).next().copied();
+        let length = self.declared_type(channel).map(|ty| ty.fields.len()).or(narrowest).unwrap_or(0);
+        self.grow(length.min(limits::MODEL_SIZE), channel.span)?;
+        patterns.resize(length.max(patterns.len()), Pattern::Ignore);
+        Ok(())
     }
 
     fn require_channel(&self, expr: &Expr) -> Lowered<()> {
@@ -235,6 +260,13 @@ impl Lowerer<'_> {
             }
         }
         Ok(values)
+    }
+
+    /// The variable behind `_`.
+    pub(super) fn sink(&mut self, span: Span) -> Place {
+        let variable = self.sink.unwrap_or_else(|| self.auxiliary("_", Type::INT, true, span));
+        self.sink = Some(variable);
+        Place { variable, indices: Vec::new(), span }
     }
 
     pub(super) fn is_sink(&self, path: &Path) -> bool {

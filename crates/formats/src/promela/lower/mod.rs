@@ -81,8 +81,8 @@ pub struct Lowerer<'a> {
     spawns: Option<Vec<kindred_model::Effect>>,
     /// Each `run` with its number of values, to be checked when all proctypes are known.
     runs: Vec<(MachineId, usize, Span)>,
-    /// The variable behind `_`.
     sink: Option<VariableId>,
+    in_monitor: bool,
 }
 
 impl Tables {
@@ -120,6 +120,7 @@ impl<'a> Lowerer<'a> {
             spawns: None,
             runs: Vec::new(),
             sink: None,
+            in_monitor: false,
         }
     }
 

@@ -2,14 +2,14 @@
 
 use kindred_model::{
     Action, BinaryOp, Control, Direction, Edge, Effect, Event, Expr, ExprKind, Ltl, Machine, Mark, Monitor,
-    MonitorKind, MonitorLocation, Pattern, Property, Requirement, UnaryOp,
+    MonitorKind, MonitorLocation, Pattern, Property, Requirement, UnaryOp, VariableId,
 };
 use kindred_source::Span;
 
 use super::flow::Flow;
 use super::{Context, Lowered, Lowerer, empty_machine};
-use crate::promela::error;
 use crate::promela::syntax::{self, Body, ExprKind as Syntax, Infix, Item, Modality, Name};
+use crate::promela::{error, limits};
 
 impl Lowerer<'_> {
     pub fn property_file(&mut self, items: &[Item], file: Span) -> Lowered<()> {
@@ -24,6 +24,7 @@ impl Lowerer<'_> {
     pub(super) fn properties(&mut self, items: &[Item]) -> Lowered<()> {
         self.context = Context::Property;
         for item in items {
+            self.in_monitor = matches!(item, Item::Monitor(..));
             let (name, requirement) = match item {
                 Item::Ltl { name, formula } => {
                     let unnamed = format!("ltl_{}", self.tables.unnamed_formulas);
@@ -39,7 +40,7 @@ impl Lowerer<'_> {
                     (name, Requirement::Never(claim))
                 }
                 Item::Monitor(kind, body) => {
-                    let monitor = monitor(*kind, self.observer("trace", body)?)?;
+                    let monitor = monitor(*kind, self.observer("trace", body)?, self.sink)?;
                     self.model.monitors.push(monitor);
                     continue;
                 }
@@ -128,7 +129,7 @@ fn claim(mut machine: Machine) -> Lowered<Machine> {
                 let help = "it may only test, `assert` and `printf`; move this into a process";
                 return Err(error(edge.span, "a never claim cannot change the model", help));
             }
-            let mut steps = 0..crate::promela::limits::LAYERS;
+            let mut steps = 0..limits::LAYERS;
             while edge.control != Control::Release {
                 let ([rest @ Edge { guard: None, .. }], Some(_)) = (&machine[edge.target].edges[..], steps.next())
                 else {
@@ -144,17 +145,20 @@ fn claim(mut machine: Machine) -> Lowered<Machine> {
     Ok(machine)
 }
 
-fn monitor(kind: MonitorKind, machine: Machine) -> Lowered<Monitor> {
+fn monitor(kind: MonitorKind, machine: Machine, sink: Option<VariableId>) -> Lowered<Monitor> {
     let mut locations = Vec::new();
     for location in machine.locations {
-        let is_end = location.has(Mark::End);
+        // Spin's verifier gives no meaning to an `end` label in `notrace`.
+        let is_last = location.edges.iter().any(|edge| matches!(edge.action, Action::Exit));
+        let is_end = is_last || kind == MonitorKind::Required && location.has(Mark::End);
         let edges = location.edges.into_iter().filter(|edge| !matches!(edge.action, Action::Exit));
-        locations.push(MonitorLocation { events: edges.map(event).collect::<Lowered<_>>()?, is_end });
+        locations
+            .push(MonitorLocation { events: edges.map(|edge| event(edge, sink)).collect::<Lowered<_>>()?, is_end });
     }
     Ok(Monitor { kind, start: machine.start.index(), locations, span: machine.span })
 }
 
-fn event(edge: Edge) -> Lowered<Event> {
+fn event(edge: Edge, sink: Option<VariableId>) -> Lowered<Event> {
     let refusal = || {
         let help = "each option starts with a send or a receive, whose fields are constants or `_`";
         error(edge.span, "this is not an event that `trace` or `notrace` can follow", help)
@@ -169,7 +173,8 @@ fn event(edge: Edge) -> Lowered<Event> {
     };
     let fields = patterns.into_iter().map(|pattern| match pattern {
         Pattern::Match(Expr { kind: ExprKind::Constant(value), .. }) => Ok(Some(value)),
-        Pattern::Ignore => Ok(None),
+        Pattern::Match(Expr { kind: ExprKind::Read(place), .. }) if Some(place.variable) == sink => Ok(None),
+        Pattern::Ignore | Pattern::Store(_) => Ok(None),
         _ => Err(refusal()),
     });
     Ok(Event { direction, channel, fields: fields.collect::<Lowered<_>>()?, target: edge.target.index() })

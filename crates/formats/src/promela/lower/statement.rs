@@ -1,8 +1,7 @@
 //! Statements to the nodes of a [`Flow`](super::flow::Flow).
 
 use kindred_model::{
-    Action, BinaryOp, ChannelQuery, Edge, Effect, Expr, ExprKind, Initial, Pattern, Place, Placement, Selection,
-    VariableId,
+    Action, BinaryOp, ChannelQuery, Edge, Effect, Expr, ExprKind, Pattern, Place, Placement, Selection, VariableId,
 };
 use kindred_source::Span;
 
@@ -14,6 +13,9 @@ use crate::promela::error;
 use crate::promela::syntax::{
     BlockKind, Body, Declaration, Domain, ExprKind as Syntax, Initialiser, Path, Statement, StatementKind,
 };
+
+/// The widest range that Spin turns into one choice.
+const SELECT_CHOICES: u32 = 32;
 
 impl Lowerer<'_> {
     pub(super) fn body(&mut self, body: &Body) -> Lowered<()> {
@@ -82,15 +84,17 @@ impl Lowerer<'_> {
                 });
                 lowered.collect()
             })?),
-            StatementKind::For { variable, domain, body } => {
-                let piece = self.for_loop(variable, domain, body, span)?;
+            StatementKind::For { variable, domain, head, body } => {
+                let piece = self.for_loop(variable, domain, body, *head)?;
                 // As in Spin, a label names the loop, after the variable has been set.
                 labelled = Some(self.flow().nodes[piece.first].next);
                 Some(piece)
             }
-            StatementKind::Select { variable, from, to, is_choice } => {
+            StatementKind::Select { variable, from, to, is_literal } => {
                 let (place, from, to) = (self.place(variable)?, self.expression(from)?, self.expression(to)?);
-                Some(self.select(place, from, to, *is_choice, span)?)
+                let piece = self.select(place, from, to, *is_literal, span)?;
+                labelled = (!is_literal).then(|| self.flow().nodes[piece.first].next);
+                Some(piece)
             }
             StatementKind::Guarded(guard, then) => {
                 let (guard, node) = (self.expression(guard)?, self.flow().open(NodeKind::Join, span));
@@ -253,13 +257,7 @@ impl Lowerer<'_> {
         Ok(Piece { first: start.first, last: repetition.last })
     }
 
-    fn for_loop(&mut self, variable: &Path, domain: &Domain, body: &[Statement], whole: Span) -> Lowered<Piece> {
-        let end = match domain {
-            Domain::Range(_, to) => to.span,
-            Domain::In(path) => path.span,
-        };
-        // A trace shows the head of the loop, up to its closing bracket.
-        let span = if end.file == whole.file { Span { end: (end.end + 1).min(whole.end), ..whole } } else { whole };
+    fn for_loop(&mut self, variable: &Path, domain: &Domain, body: &[Statement], span: Span) -> Lowered<Piece> {
         let (from, to) = match domain {
             Domain::Range(from, to) => (self.expression(from)?, self.expression(to)?),
             Domain::In(path) => match self.reference(path)?.stored.length {
@@ -278,8 +276,7 @@ impl Lowerer<'_> {
             self.channel(channel).map_err(|fault| fault.help("`for (x in y)` needs an array or a channel"))?;
         let reference = self.reference(variable)?;
         let places = self.scalars(reference)?;
-        let is_short = matches!(&channel.kind, ExprKind::Read(place)
-            if matches!(self.model[place.variable].initial, Initial::Channels(id) if self.model[id].capacity <= 255));
+        let is_short = self.declared_capacity(&channel).is_some_and(|capacity| capacity <= 255);
         let shared = self.blocks.last().and_then(|block| block.counter).filter(|_| is_short);
         let counter =
             shared.unwrap_or_else(|| self.auxiliary("_for", if is_short { BYTE } else { SHORT }, false, span));
@@ -298,15 +295,19 @@ impl Lowerer<'_> {
         self.counting_loop(counter, Expr::constant(0, span), test, Some((edges, body)), span)
     }
 
-    fn select(&mut self, place: Place, from: Expr, to: Expr, is_choice: bool, span: Span) -> Lowered<Piece> {
+    fn select(&mut self, place: Place, from: Expr, to: Expr, is_literal: bool, span: Span) -> Lowered<Piece> {
         match (&from.kind, &to.kind) {
             (ExprKind::Constant(from), ExprKind::Constant(to)) if from > to => {
                 Err(error(span, "this range is empty", "put the lower bound first"))
             }
-            (&ExprKind::Constant(from), &ExprKind::Constant(to)) if is_choice => self.choice(false, span, |lowerer| {
-                let assignment = |value| step::assignment(place.clone(), Expr::constant(value, span), span);
-                Ok((from..=to).map(|value| lowerer.add(assignment(value))).collect())
-            }),
+            (&ExprKind::Constant(from), &ExprKind::Constant(to))
+                if is_literal && from.abs_diff(to) <= SELECT_CHOICES =>
+            {
+                self.choice(false, span, |lowerer| {
+                    let assignment = |value| step::assignment(place.clone(), Expr::constant(value, span), span);
+                    Ok((from..=to).map(|value| lowerer.add(assignment(value))).collect())
+                })
+            }
             _ => {
                 let test = Expr::binary(BinaryOp::Less, read(place.clone()), to);
                 self.counting_loop(place, from, test, None, span)

@@ -1,14 +1,12 @@
 //! The statements that are one step.
 
-use kindred_model::{
-    Action, BinaryOp, Edge, Effect, EnumerationId, Expr, ExprKind, LocationId, Notation, Place, Text, Type,
-};
+use kindred_model::{Action, BinaryOp, Edge, Effect, EnumerationId, Expr, ExprKind, LocationId, Notation, Place, Text};
 use kindred_source::{Diagnostic, Span};
 
 use super::expression::read;
 use super::{Lowered, Lowerer, Meaning};
-use crate::promela::lexer;
 use crate::promela::syntax::{self, ExprKind as Syntax, Path, StatementKind};
+use crate::promela::{error, lexer};
 
 /// An edge whose target is still to be set.
 pub fn skip(span: Span) -> Edge {
@@ -38,14 +36,19 @@ impl Lowerer<'_> {
             }
             StatementKind::Count(path, op) => return Ok(count(self.place(path)?, *op, span)),
             StatementKind::Send { channel, values, placement } => {
-                Action::Send { channel: self.channel(channel)?, values: self.values(values)?, placement: *placement }
+                let channel = self.channel(channel)?;
+                if self.flow().within.d_step.is_some() && self.declared_capacity(&channel) == Some(0) {
+                    return Err(error(span, "a `d_step` cannot send on a rendezvous channel", "use `atomic` instead"));
+                }
+                Action::Send { channel, values: self.values(values)?, placement: *placement }
             }
-            StatementKind::Receive { channel, patterns, selection, keeps_message } => Action::Receive {
-                channel: self.channel(channel)?,
-                patterns: self.patterns(patterns)?,
-                selection: *selection,
-                keeps_message: *keeps_message,
-            },
+            StatementKind::Receive { channel, patterns, selection, keeps_message } => {
+                let (channel, mut patterns) = (self.channel(channel)?, self.patterns(patterns)?);
+                if *keeps_message {
+                    self.fill_up(&channel, &mut patterns)?;
+                }
+                Action::Receive { channel, patterns, selection: *selection, keeps_message: *keeps_message }
+            }
             _ => Action::Internal,
         };
         self.spawns = Some(Vec::new());
@@ -74,13 +77,7 @@ impl Lowerer<'_> {
             let process = Expr::new(ExprKind::OwnId, path.span);
             return Ok(Effect::SetPriority { process, priority: self.expression(value)? });
         }
-        let place = if self.is_sink(path) {
-            let variable = self.sink.unwrap_or_else(|| self.auxiliary("_", Type::INT, true, path.span));
-            self.sink = Some(variable);
-            Place { variable, indices: Vec::new(), span: path.span }
-        } else {
-            self.place(path)?
-        };
+        let place = if self.is_sink(path) { self.sink(path.span) } else { self.place(path)? };
         match &value.kind {
             Syntax::Run { process, arguments, priority } => {
                 self.spawn(*process, arguments, priority.as_deref(), Some(place), span)

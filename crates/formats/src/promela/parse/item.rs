@@ -39,7 +39,7 @@ impl Parser<'_> {
                 Item::Monitor(kind, self.body()?)
             }
             ("inline", ..) => return self.inline().map(|()| None),
-            ("features", ..) if self.vocabulary.types.contains(&token.text) => {
+            ("features", ..) if self.vocabulary.types.contains_key(&token.text) => {
                 self.advance();
                 let variables = self.list(Self::name)?;
                 self.vocabulary.feature_variables.extend(variables.iter().map(|name| name.symbol));
@@ -108,7 +108,13 @@ impl Parser<'_> {
     fn typedef(&mut self) -> Parsed<Item> {
         self.advance();
         let (name, fields) = (self.name()?, self.between("{", "}", |parser| parser.declarations("}"))?);
-        self.vocabulary.types.insert(name.symbol);
+        let variables = fields.iter().flat_map(|field| field.variables.iter().map(|variable| (field.ty, variable)));
+        let scalars = variables.map(|(ty, variable)| {
+            let length = variable.length.as_ref().and_then(|length| length.value(&|_| false)).unwrap_or(1);
+            self.scalars(ty).saturating_mul(length.unsigned_abs() as usize)
+        });
+        let scalars = scalars.fold(0, usize::saturating_add);
+        self.vocabulary.types.insert(name.symbol, scalars);
         if &self.names[name.symbol] != "features" {
             return Ok(Item::Typedef { name, fields });
         }
@@ -156,8 +162,12 @@ impl Parser<'_> {
         self.tokens[start..self.position].to_vec()
     }
 
+    fn scalars(&self, ty: TypeName) -> usize {
+        self.vocabulary.types.get(&ty.name.symbol).copied().unwrap_or(1)
+    }
+
     fn at_type(&self) -> bool {
-        BASIC_TYPES.contains(&self.text()) || self.vocabulary.types.contains(&self.token().text)
+        BASIC_TYPES.contains(&self.text()) || self.vocabulary.types.contains_key(&self.token().text)
     }
 
     pub(super) fn at_declaration(&self) -> bool {
@@ -177,7 +187,7 @@ impl Parser<'_> {
                 "model time with counters, or remove the clocks",
             );
         }
-        let known = self.vocabulary.types.iter().map(|&name| &self.names[name]).chain(BASIC_TYPES);
+        let known = self.vocabulary.types.keys().map(|&name| &self.names[name]).chain(BASIC_TYPES);
         error(span, format!("unknown type `{text}`"), "a typedef must come before its first use")
             .suggest(text, known.chain(["proctype", "active", "typedef", "inline", "never", "ltl"]))
     }
@@ -224,6 +234,8 @@ impl Parser<'_> {
                 let capacity = parser.between("[", "]", Self::expression)?;
                 parser.expect("of")?;
                 let fields = parser.between("{", "}", |parser| parser.list(Self::type_name))?;
+                let length = fields.iter().map(|&ty| parser.scalars(ty)).fold(0, usize::saturating_add);
+                parser.vocabulary.message_lengths.insert(length);
                 Ok(Initialiser::Channel { capacity, fields })
             }
             _ => parser.expression().map(Initialiser::Value),

@@ -5,6 +5,7 @@ mod guards;
 mod item;
 mod statement;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use kindred_source::{Diagnostic, Span};
@@ -19,13 +20,16 @@ type Parsed<T> = Result<T, Diagnostic>;
 /// The names that change how later text is parsed.
 #[derive(Debug, Default)]
 pub struct Vocabulary {
-    types: FxHashSet<Symbol>,
+    /// Each typedef, with the number of its scalars.
+    types: FxHashMap<Symbol, usize>,
     proctypes: FxHashSet<Symbol>,
     inlines: FxHashMap<Symbol, Arc<Inline>>,
     /// The variables of type `features`.
     pub feature_variables: FxHashSet<Symbol>,
     /// Whether one process can outrank another.
     pub has_priorities: bool,
+    /// The numbers of fields that channels have.
+    pub message_lengths: BTreeSet<usize>,
 }
 
 #[derive(Debug)]

@@ -7,9 +7,6 @@ use crate::promela::lexer::{Gap, Kind, Symbol, Token};
 use crate::promela::syntax::{BlockKind, Domain, Expr, ExprKind, Path, Statement, StatementKind};
 use crate::promela::{check_arguments, error, limits};
 
-/// The widest range that Spin turns into one choice.
-const SELECT_CHOICES: i64 = 32;
-
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parsed<Vec<Statement>> {
         self.between("{", "}", Self::sequence)
@@ -49,11 +46,14 @@ impl Parser<'_> {
             }
             _ => self.statement()?,
         };
-        let mut escapes = 0;
-        while self.eat("unless") {
-            escapes += 1;
-            limits::check_nesting(escapes, self.previous().span)?;
-            statement = with_escape(statement, self.nested(Self::statement)?, !labels.is_empty());
+        if self.eat("unless") {
+            let (start, escape) = (statement.span, self.nested(Self::statement)?);
+            let span = self.since(start);
+            statement = Statement::new(StatementKind::Unless(Box::new(statement), Box::new(escape)), span);
+            if !labels.is_empty() {
+                // Spin gives the label a block of its own.
+                statement = Statement::new(StatementKind::Block(BlockKind::Plain, vec![statement]), span);
+            }
         }
         if !labels.is_empty() {
             statement.labels = Some(self.labels.len());
@@ -107,8 +107,9 @@ impl Parser<'_> {
             "select" => self.between("(", ")", Self::select)?,
             "for" => {
                 let (variable, domain) = self.between("(", ")", |parser| Ok((parser.path()?, parser.domain()?)))?;
+                let head = self.since(keyword.span);
                 self.separators();
-                StatementKind::For { variable, domain, body: self.block()? }
+                StatementKind::For { variable, domain, head, body: self.block()? }
             }
             "set_priority" => self.between("(", ")", |parser| {
                 let process = parser.expression()?;
@@ -151,11 +152,10 @@ impl Parser<'_> {
     fn select(&mut self) -> Parsed<StatementKind> {
         let (start, is_plain) = (self.position, self.calls.is_empty() && !self.text().contains('_'));
         let (variable, (from, to)) = (self.path()?, self.range()?);
-        let is_choice = is_plain
+        let is_literal = is_plain
             && self.position - start == ["v", ":", "1", "..", "2"].len()
-            && matches!((&from.kind, &to.kind), (&ExprKind::Number(from), &ExprKind::Number(to))
-                if (0..=SELECT_CHOICES).contains(&(i64::from(to) - i64::from(from))));
-        Ok(StatementKind::Select { variable, from, to, is_choice })
+            && [&from, &to].iter().all(|bound| matches!(bound.kind, ExprKind::Number(_)));
+        Ok(StatementKind::Select { variable, from, to, is_literal })
     }
 
     /// An assignment, a send, a receive or a condition, which all start like an expression.
@@ -274,18 +274,4 @@ impl Parser<'_> {
 
 fn is_function(name: &str) -> bool {
     crate::promela::syntax::FUNCTIONS.iter().any(|(function, _)| *function == name) || name == "card"
-}
-
-/// Spin moves the escape of a labelled block into that block, which for `atomic` makes the escape atomic too.
-fn with_escape(main: Statement, escape: Statement, is_labelled: bool) -> Statement {
-    let span = main.span.to(escape.span);
-    let unless = |main| Statement::new(StatementKind::Unless(Box::new(main), Box::new(escape)), span);
-    let (kind, main) = match main.kind {
-        _ if !is_labelled => return unless(main),
-        StatementKind::Block(BlockKind::Atomic, body) => {
-            (BlockKind::Atomic, Statement::new(StatementKind::Block(BlockKind::Plain, body), main.span))
-        }
-        _ => (BlockKind::Plain, main),
-    };
-    Statement::new(StatementKind::Block(kind, vec![unless(main)]), span)
 }

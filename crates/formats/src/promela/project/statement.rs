@@ -106,17 +106,17 @@ impl<'a> Writer<'a> {
                 });
                 format!("{main} unless {escape}")
             }
-            StatementKind::For { variable, domain, body } => {
+            StatementKind::For { variable, domain, body, .. } => {
                 let domain = match domain {
                     Domain::Range(from, to) => format!(": {} .. {}", self.expression(from), self.expression(to)),
                     Domain::In(path) => format!("in {}", self.path(path)),
                 };
                 format!("for ({} {domain}) {}", self.path(variable), self.block(body, Position::default()))
             }
-            StatementKind::Select { variable, from, to, is_choice } => {
+            StatementKind::Select { variable, from, to, is_literal } => {
                 let (variable, from, to) = (self.path(variable), self.expression(from), self.expression(to));
-                // Brackets keep Spin from making one choice of it.
-                let from = if *is_choice { from } else { format!("({from})") };
+                // Brackets keep Spin from rewriting it.
+                let from = if *is_literal { from } else { format!("({from})") };
                 format!("select ({variable} : {from} .. {to})")
             }
         }
