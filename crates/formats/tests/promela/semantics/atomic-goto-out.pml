@@ -1,0 +1,3 @@
+byte x;
+active proctype p() { atomic { x = 1; goto L; x = 5 }; L: x = 0 }
+active proctype q() { assert(x == 0) }

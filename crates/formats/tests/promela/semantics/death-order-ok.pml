@@ -1,0 +1,2 @@
+active proctype b() { _nr_pr == 1 }
+active proctype a() { skip }

@@ -1,0 +1,2 @@
+chan c = [1] of {byte}; int v;
+active proctype p() { c!300; c?v; assert(v == 44) }

@@ -1,0 +1,2 @@
+active proctype p() { skip; cs: skip }
+ltl away { [] !p@cs }
