@@ -1,6 +1,5 @@
 //! One product of a model, its states, and how processes and variables come to be.
 
-use kindred_model::{Action, Effect, Pattern};
 use kindred_model::{
     ChannelTypeId, Expr, ExprKind, Initial, Location, LocationId, Ltl, MAX_PROCESSES, Machine, MachineId, Mark, Model,
     Requirement, VariableId,
@@ -157,27 +156,6 @@ pub fn reads_last_mover(requirement: &Requirement) -> bool {
 }
 
 fn machine_reads_last_mover(machine: &Machine) -> bool {
-    let mut exprs: Vec<&Expr> = machine.provided.iter().collect();
-    for edge in machine.locations.iter().flat_map(|location| &location.edges) {
-        exprs.extend(&edge.guard);
-        match &edge.action {
-            Action::Send { channel, values, .. } => exprs.extend(values.iter().chain([channel])),
-            Action::Receive { channel, patterns, .. } => {
-                exprs.extend(patterns.iter().flat_map(Pattern::expressions).chain([channel]));
-            }
-            Action::Internal | Action::Exit => {}
-        }
-        for effect in &edge.effects {
-            match effect {
-                Effect::Assign(place, value) => exprs.extend(place.indices.iter().chain([value])),
-                Effect::Assert(test) => exprs.push(test),
-                Effect::Spawn { arguments, id, .. } => {
-                    exprs.extend(arguments.iter().chain(id.iter().flat_map(|place| &place.indices)));
-                }
-                Effect::SetPriority { process, priority } => exprs.extend([process, priority]),
-                Effect::Print(_) => {}
-            }
-        }
-    }
-    exprs.into_iter().any(is_last_mover)
+    let edges = machine.locations.iter().flat_map(|location| &location.edges);
+    edges.flat_map(|edge| edge.expressions()).chain(&machine.provided).any(is_last_mover)
 }

@@ -39,7 +39,9 @@ fn differences(seed: u64, folder: &Path) -> Option<Vec<String>> {
     // Spin goes on after a fault, and its monitors differ as docs/promela.md says.
     let knobs = Knobs { features: rng.usize(..4), ..knobs.without(&[Construct::Faults, Construct::Monitor]) };
     let sample = Sample::new(seed, &knobs);
-    let promela = crate::read(&format!("{}ltl formula {{ {} }}", sample.promela, sample.formula(&mut rng, false)));
+    // Spin undoes a receive wrongly if it has cut a value, or has left the message in the channel.
+    let text = sample.promela.replace("bit z", "byte z").replace("bit v", "byte v");
+    let promela = crate::read(&format!("{text}ltl formula {{ {} }}", sample.formula(&mut rng, false)));
     let product = rng.choice(&sample.products)?;
     let generate = |text: &str| {
         fs::write(folder.join("model.pml"), text).unwrap();
@@ -54,6 +56,12 @@ fn differences(seed: u64, folder: &Path) -> Option<Vec<String>> {
         differences.extend((ours != spin).then(|| format!("seed {seed}: {what} is {ours}, for Spin {spin}")));
     };
     let text = promela.project(product);
+    let starts_with_choice = text.split("d_step {").skip(1).any(|block| block.trim_start().starts_with("if"));
+    let loses_last_mover = sample.promela.contains("_last") && !text.contains("_last");
+    // docs/promela.md lists the first two as differences.
+    if text.contains("?<") || starts_with_choice || loses_last_mover {
+        return None;
+    }
     generate(&text)?;
     let output = verifier(folder, &["-DNOCLAIM", "-DSAFETY"], &["-c0"])?;
 
@@ -61,7 +69,8 @@ fn differences(seed: u64, folder: &Path) -> Option<Vec<String>> {
     compare("transitions", ours.edges() + 1, figure(&output, " transitions (="));
     let is_unsafe = ours.check(&Requirement::Safety, Fairness::None) == Verdict::Violated;
     compare("unsafe", is_unsafe.into(), (!output.contains("errors: 0")).into());
-    if ours.can_fail() {
+    // For the variable of a process that has ended, Spin reads whatever is in its place.
+    if ours.can_fail() || text.contains("]:") {
         return Some(differences);
     }
     // Spin counts its claim as a process.
