@@ -50,9 +50,10 @@ const SIMPLIFY: u32 = 4;
 const EXISTS: u32 = 5;
 
 const FIRST_CACHE: usize = 256;
-/// Up to this size the cache grows with the misses alone, and beyond it only with the nodes.
+/// Up to this size, which a core's own cache holds, the cache grows with the misses. A larger one slows
+/// small operations down, so only a large operation makes it grow further.
 const SMALL_CACHE: usize = 1 << 16;
-const MAX_CACHE: usize = 1 << 21;
+const MAX_CACHE: usize = 1 << 22;
 /// The limits are looked at once in this many steps.
 const STEPS_PER_CHECK: u64 = 1024;
 
@@ -77,6 +78,9 @@ pub struct Bdds {
     cache: Box<[Entry]>,
     /// The misses of the cache so far: the measure of work.
     steps: u64,
+    /// The misses being computed, one inside the other, and the steps before the outermost.
+    depth: u32,
+    steps_before: u64,
     allowed: u64,
     watched: Option<Budget>,
     stopped: Option<Limit>,
@@ -101,7 +105,7 @@ impl Bdds {
 
     fn over(nodes: Nodes, watched: Option<Budget>) -> Bdds {
         let cache = vec![Entry::default(); FIRST_CACHE].into();
-        Bdds { nodes, cache, steps: 0, allowed: u64::MAX, watched, stopped: None }
+        Bdds { nodes, cache, steps: 0, depth: 0, steps_before: 0, allowed: u64::MAX, watched, stopped: None }
     }
 
     /// Whether any thread has run out of memory.
@@ -178,6 +182,9 @@ impl Bdds {
 
     #[inline(never)]
     fn miss(&mut self, key: [u32; 3], compute: impl FnOnce(&mut Bdds) -> Bdd) -> Bdd {
+        if self.depth == 0 {
+            self.steps_before = self.steps;
+        }
         self.steps += 1;
         if self.steps.is_multiple_of(STEPS_PER_CHECK) {
             self.look_around();
@@ -185,7 +192,9 @@ impl Bdds {
         if self.stopped.is_some() {
             return Bdd::FALSE;
         }
+        self.depth += 1;
         let result = compute(self);
+        self.depth -= 1;
         if self.stopped.is_none() {
             self.cache[self.slot(key)] = Entry { key, result: result.0 };
         }
@@ -199,7 +208,8 @@ impl Bdds {
             self.stopped = if self.steps > self.allowed { Some(Limit::Work) } else { watched() };
         }
         let size = self.cache.len() * 4;
-        if self.steps >= size as u64 && size <= (2 * self.nodes.capacity()).clamp(SMALL_CACHE, MAX_CACHE) {
+        let is_outgrown = self.depth > 0 && self.steps - self.steps_before > self.cache.len() as u64 / 2;
+        if (size <= SMALL_CACHE && self.steps >= size as u64) || (size <= MAX_CACHE && is_outgrown) {
             for entry in std::mem::replace(&mut self.cache, vec![Entry::default(); size].into()) {
                 self.cache[self.slot(entry.key)] = entry;
             }

@@ -116,11 +116,6 @@ impl Nodes {
         self.shared.is_exhausted.load(Relaxed)
     }
 
-    /// About how many nodes there are, to within a small factor.
-    pub fn capacity(&self) -> usize {
-        self.table.slots.len() / 2
-    }
-
     #[inline]
     fn cell(&self, id: u32) -> &[AtomicU32; 3] {
         let (segment, at) = place(id);
