@@ -7,6 +7,7 @@
 //! Invariant: a product is added to `reached`, then to `pending`, and then the state is queued; a
 //! state leaves the queue before `pending` is emptied. So no arrival is lost, whatever the order.
 
+mod bucket;
 mod memory;
 mod queue;
 mod store;

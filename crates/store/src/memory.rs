@@ -87,6 +87,11 @@ impl<T: Atom> Rows<T> {
     }
 
     #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        self.row(index).first().into_iter().for_each(prefetch);
+    }
+
+    #[inline(always)]
     pub fn row(&self, index: usize) -> &[T] {
         let start = (index & ((1 << self.shift) - 1)) * self.width;
         &self.segments[index >> self.shift][start..start + self.width]

@@ -91,8 +91,7 @@ impl<S: Sets> View<'_, S> {
     }
 
     pub fn find(&self, state: &[u64]) -> Option<StateId> {
-        let hash = hash(state.iter().copied());
-        match self.table.probe(state, hash, self.table.home(hash)) {
+        match self.table.probe(state, hash(state.iter().copied())) {
             Probe::Found(id) => Some(id),
             Probe::Vacant(_) => None,
         }

@@ -5,6 +5,7 @@
 
 use kindred_source::{Budget, Limit};
 
+use crate::bucket::{SLOTS, Scan, scan};
 use crate::memory::{Rows, Zeroed, prefetch};
 use crate::store::Shape;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -56,6 +57,12 @@ pub fn hash(words: impl IntoIterator<Item = u64>) -> u64 {
     fold(mixed, 0xd6e8_feb8_6659_fd93)
 }
 
+#[inline(always)]
+pub fn holds(row: &[AtomicU64], state: &[u64]) -> bool {
+    row[..state.len()].iter().zip(state).fold(0, |difference, (stored, word)| difference | stored.load(Relaxed) ^ word)
+        == 0
+}
+
 impl Table {
     pub fn new(shape: Shape, set_words: usize) -> Result<Self, Limit> {
         let mut table = Self {
@@ -71,7 +78,7 @@ impl Table {
     }
 
     fn chunks_for(bits: u32) -> usize {
-        (5 << bits) / 8 / CHUNK
+        (3 << bits) / 4 / CHUNK
     }
 
     /// How many chunks fit before the index must grow.
@@ -86,31 +93,59 @@ impl Table {
         self.filled.reserve(chunks)
     }
 
+    /// The bucket that a search for this hash starts in.
     #[inline(always)]
-    pub fn home(&self, hash: u64) -> usize {
-        (hash >> (64 - self.bits)) as usize
+    fn home(&self, hash: u64) -> usize {
+        (hash >> (64 - self.bits)) as usize / SLOTS
+    }
+
+    #[inline(always)]
+    fn bucket(&self, bucket: usize) -> &[AtomicU32; SLOTS] {
+        &self.slots.as_chunks().0[bucket]
+    }
+
+    #[inline(always)]
+    fn after(&self, bucket: usize) -> usize {
+        (bucket + 1) & (self.slots.len() / SLOTS - 1)
+    }
+
+    #[inline(always)]
+    fn number(&self, slot: &AtomicU32) -> u32 {
+        slot.load(Acquire) & ((1 << self.bits) - 1)
     }
 
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) {
-        prefetch(&self.slots[self.home(hash)]);
+        prefetch(self.bucket(self.home(hash)));
     }
 
-    /// Looks for a state from the slot `at` on.
+    /// The number, plus one, of a row that likely holds the state with this hash; or 0. It does not branch.
     #[inline(always)]
-    pub fn probe(&self, state: &[u64], hash: u64, mut at: usize) -> Probe {
-        let (slots, tag) = (&*self.slots, (hash as u32) << self.bits);
-        let mask = slots.len() - 1;
+    pub fn guess(&self, hash: u64) -> u32 {
+        let bucket = self.bucket(self.home(hash));
+        let matching = scan(bucket, (hash as u32) << self.bits, self.bits).matching;
+        let number = self.number(&bucket[(matching | 1 << SLOTS).trailing_zeros() as usize % SLOTS]);
+        std::hint::select_unpredictable(matching == 0, 0, number)
+    }
+
+    #[inline(always)]
+    pub fn probe(&self, state: &[u64], hash: u64) -> Probe {
+        let mut at = self.home(hash);
         loop {
-            let slot = slots[at].load(Acquire);
-            if slot == 0 {
-                return Probe::Vacant(at);
+            let bucket = self.bucket(at);
+            let Scan { matching, empty } = scan(bucket, (hash as u32) << self.bits, self.bits);
+            let mut candidates = matching & !empty;
+            while candidates != 0 {
+                let id = StateId(self.number(&bucket[candidates.trailing_zeros() as usize % SLOTS]) - 1);
+                if holds(self.rows.row(id.index()), state) {
+                    return Probe::Found(id);
+                }
+                candidates &= candidates - 1;
             }
-            let number = (slot ^ tag) as usize;
-            if number <= mask && self.rows.row(number - 1).iter().zip(state).all(|(a, &b)| a.load(Relaxed) == b) {
-                return Probe::Found(StateId(number as u32 - 1));
+            if empty != 0 {
+                return Probe::Vacant(at * SLOTS + empty.trailing_zeros() as usize);
             }
-            at = (at + 1) & mask;
+            at = self.after(at);
         }
     }
 
@@ -153,7 +188,7 @@ impl Table {
     }
 
     fn index(&self, chunks: std::ops::Range<usize>, shared: bool) {
-        let (mut hashes, slots) = ([0; CHUNK], &*self.slots);
+        let mut hashes = [0; CHUNK];
         for chunk in chunks {
             for (id, slot) in self.states_in(chunk).zip(&mut hashes) {
                 *slot = hash(self.rows.row(id.index())[..self.shape.words].iter().map(|word| word.load(Relaxed)));
@@ -161,8 +196,12 @@ impl Table {
             }
             for (id, &hash) in self.states_in(chunk).zip(&hashes) {
                 let mut at = self.home(hash);
-                while slots[at].load(Relaxed) != 0 || !self.occupy(at, hash, id, shared) {
-                    at = (at + 1) & (slots.len() - 1);
+                loop {
+                    match scan(self.bucket(at), 0, self.bits).empty {
+                        0 => at = self.after(at),
+                        empty if self.occupy(at * SLOTS + empty.trailing_zeros() as usize, hash, id, shared) => break,
+                        _ => {}
+                    }
                 }
             }
         }

@@ -23,7 +23,7 @@ fn hand_in<S: Sets>(worker: &mut Worker<S>, arrivals: &[(u64, S::Set)], sets: &m
         products: arrivals[index].1,
         parent: None,
     };
-    worker.arrive(arrivals.len(), arrival, |_, _| {}, sets, budget).unwrap();
+    worker.arrive(arrivals.len(), arrival, sets, budget).unwrap();
 }
 
 fn work<S: Sets>(store: &Store<S>, mut sets: S, budget: &Budget) {

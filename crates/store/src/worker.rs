@@ -7,7 +7,7 @@ use crate::queue::Group;
 use crate::sync::RwLockReadGuard;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use crate::table::{CHUNK, Probe, Table, hash};
+use crate::table::{CHUNK, Probe, Table, hash, holds};
 use crate::{StateId, Store};
 
 /// Some products reach a state.
@@ -33,13 +33,26 @@ pub struct Worker<'a, S: Sets> {
     free: std::ops::Range<u32>,
     woken: Vec<Group>,
     batch: Vec<Group>,
+    /// By arrival, as is the next.
     hashes: Vec<u64>,
+    landings: Vec<Landing>,
+    /// The arrivals that may bring something new.
+    unsettled: Vec<u32>,
 }
 
 impl<'a, S: Sets> Worker<'a, S> {
     /// As many as [`Store::resume`] allowed may exist at once; one before that.
     pub fn new(store: &'a Store<S>) -> Self {
-        Self { store, table: None, free: 0..0, woken: Vec::new(), batch: Vec::new(), hashes: Vec::new() }
+        Self {
+            store,
+            table: None,
+            free: 0..0,
+            woken: Vec::new(),
+            batch: Vec::new(),
+            hashes: Vec::new(),
+            landings: Vec::new(),
+            unsettled: Vec::new(),
+        }
     }
 
     /// Ends the batch in hand and fetches up to `most` waiting states. None means that the search
@@ -86,44 +99,84 @@ impl<'a, S: Sets> Worker<'a, S> {
     }
 
     /// Stores `count` arrivals and tells where each landed.
-    ///
-    /// All are hashed and their slots prefetched before any is probed: the search is bound by cache misses.
     #[inline(always)]
     pub fn arrive<'s>(
         &mut self,
         count: usize,
         arrival: impl Fn(usize) -> Arrival<'s, S::Set>,
-        mut landed: impl FnMut(usize, Landing),
+        sets: &mut S,
+        budget: &Budget,
+    ) -> Result<&[Landing], Limit> {
+        // Most states are a word or two, and loops over so few should not be loops.
+        match self.table.get_or_insert_with(|| self.store.read()).shape.words {
+            1 => self.arrive_sized::<1>(count, arrival, sets, budget),
+            2 => self.arrive_sized::<2>(count, arrival, sets, budget),
+            3 => self.arrive_sized::<3>(count, arrival, sets, budget),
+            _ => self.arrive_sized::<0>(count, arrival, sets, budget),
+        }?;
+        Ok(&self.landings[..count])
+    }
+
+    /// The search is bound by cache misses and mispredicted branches. So each stage goes over all
+    /// arrivals and prefetches for the next, and those that bring nothing new are sifted out without a branch.
+    #[inline(never)]
+    fn arrive_sized<'s, const WORDS: usize>(
+        &mut self,
+        count: usize,
+        arrival: impl Fn(usize) -> Arrival<'s, S::Set>,
         sets: &mut S,
         budget: &Budget,
     ) -> Result<(), Limit> {
-        let table = self.table.get_or_insert_with(|| self.store.read());
-        self.hashes.clear();
-        self.hashes.extend((0..count).map(|index| {
-            let hash = hash(arrival(index).state.iter().copied());
-            table.prefetch(hash);
-            hash
-        }));
-        let (shared, mut index) = (self.store.threads > 1, 0);
-        while index < count {
+        let arrival = |index: usize| {
+            let arrival = arrival(index);
+            Arrival { state: if WORDS == 0 { arrival.state } else { &arrival.state[..WORDS] }, ..arrival }
+        };
+        if self.hashes.len() < count {
+            self.hashes.resize(count, 0);
+            self.unsettled.resize(count, 0);
+            self.landings.resize(count, Landing { state: StateId(0), is_news: false });
+        }
+        let table = &**self.table.get_or_insert_with(|| self.store.read());
+        let (hashes, landings, unsettled) =
+            (&mut self.hashes[..count], &mut self.landings[..count], &mut self.unsettled[..count]);
+        for (index, slot) in hashes.iter_mut().enumerate() {
+            *slot = hash(arrival(index).state.iter().copied());
+            table.prefetch(*slot);
+        }
+        for (&hash, landing) in hashes.iter().zip(&mut *landings) {
+            let guess = table.guess(hash);
+            *landing = Landing { state: StateId(guess.saturating_sub(1)), is_news: guess == 0 };
+            table.rows.prefetch(landing.state.index());
+        }
+        let mut left = 0;
+        for (index, landing) in landings.iter().enumerate() {
+            let (Arrival { state, products, .. }, row) = (arrival(index), table.rows.row(landing.state.index()));
+            let is_stored = !landing.is_news & holds(row, state);
+            let reached = || S::from_words(|word| row[state.len() + word].load(Acquire));
+            let is_known =
+                if S::WORDS == 0 { is_stored } else { is_stored && sets.minus(products, reached()) == S::EMPTY };
+            unsettled[left] = index as u32;
+            left += usize::from(!is_known);
+        }
+
+        let (shared, mut next) = (self.store.threads > 1, 0);
+        while next < left {
             if self.free.is_empty() {
                 self.take_chunk(budget)?;
             }
             let table = &**self.table.get_or_insert_with(|| self.store.read());
-            let mut free = self.free.clone();
-            while index < count && !free.is_empty() {
-                let landing = land(table, arrival(index), self.hashes[index], &mut free.start, shared, sets);
-                if landing.is_news {
-                    let (word, bit) = (landing.state.index() / 64, 1 << (landing.state.0 % 64));
-                    match self.woken.last_mut() {
-                        Some((last, bits)) if *last == word => *bits |= bit,
-                        _ => self.woken.push((word, bit)),
-                    }
+            let (first, mut free) = (self.free.start, self.free.start);
+            let end = left.min(next + self.free.len());
+            for &index in &self.unsettled[next..end] {
+                let landing =
+                    land(table, arrival(index as usize), self.hashes[index as usize], &mut free, shared, sets);
+                if S::WORDS > 0 && landing.is_news && !(first..free).contains(&landing.state.0) {
+                    self.woken.push((landing.state.index() / 64, 1 << (landing.state.0 % 64)));
                 }
-                landed(index, landing);
-                index += 1;
+                self.landings[index as usize] = landing;
             }
-            self.free = free;
+            self.woken.extend(groups(first..free));
+            (self.free.start, next) = (free, end);
         }
         Ok(())
     }
@@ -176,9 +229,8 @@ fn land<S: Sets>(
     shared: bool,
     sets: &mut S,
 ) -> Landing {
-    let mut at = table.home(hash);
     loop {
-        match table.probe(state, hash, at) {
+        match table.probe(state, hash) {
             Probe::Found(id) if S::WORDS == 0 => return Landing { state: id, is_news: false },
             Probe::Found(id) => {
                 let (reached, pending) = table.rows.row(id.index())[state.len()..].split_at(S::WORDS);
@@ -205,7 +257,6 @@ fn land<S: Sets>(
                     *free += 1;
                     return Landing { state: id, is_news: true };
                 }
-                at = vacant;
             }
         }
     }
@@ -221,4 +272,10 @@ fn join<S: Sets>(cell: &[AtomicU64], products: S::Set, shared: bool, sets: &mut 
             let _ = stored.fetch_update(AcqRel, Acquire, |old| Some(sets.or_words(old, word)));
         }
     }
+}
+
+fn groups(states: std::ops::Range<u32>) -> impl Iterator<Item = Group> {
+    let below = |word: u32, bound: u32| (1u128 << bound.saturating_sub(word * 64).min(64)) - 1;
+    let words = (states.start / 64..states.end.div_ceil(64)).filter(move |_| states.start < states.end);
+    words.map(move |word| (word as usize, (below(word, states.end) - below(word, states.start)) as u64))
 }

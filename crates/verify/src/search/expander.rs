@@ -281,14 +281,11 @@ impl<'a, S: Sets> Expander<'a, S> {
             let (state, products) = successors.get(first + index);
             Arrival { state, products, parent: parents.get(first + index).copied() }
         };
-        let landings = &mut self.landings;
-        let is_wanted = self.recorder.is_some() || !self.provisional.is_empty() || self.is_probing;
-        let landed = |_, landing| {
-            if is_wanted {
-                landings.push(landing);
-            }
-        };
-        self.worker.arrive(successors.steps.len() - first, arrival, landed, sets, self.search.budget)
+        let landings = self.worker.arrive(successors.steps.len() - first, arrival, sets, self.search.budget)?;
+        if self.recorder.is_some() || !self.provisional.is_empty() || self.is_probing {
+            self.landings.extend_from_slice(landings);
+        }
+        Ok(())
     }
 
     /// Expands in full where a reduced step leads to a state with no higher id. Every cycle has such

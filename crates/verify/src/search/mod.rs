@@ -72,7 +72,7 @@ impl<'a, S: Sets> Search<'a, S> {
         let has_temporal = goals.temporal().next().is_some();
         let keeps_parents = goals.temporal().count() < goals.goals.len();
         let store = Store::new(Shape { words: program.words(), keeps_parents })?;
-        let (mut findings, mut initial) = (Findings::new(goals, sets), Vec::new());
+        let mut findings = Findings::new(goals, sets);
 
         let mut stepper = Stepper::new(program, sets.clone(), budget);
         stepper.start(sets.all());
@@ -86,9 +86,9 @@ impl<'a, S: Sets> Search<'a, S> {
         let steps = successors.steps;
         let arrival =
             |index: usize| Arrival { state: successors.get(index).0, products: steps[index].products, parent: None };
-        let landed =
-            |index: usize, landing: kindred_store::Landing| initial.push((landing.state, steps[index].products));
-        Worker::new(&store).arrive(steps.len(), arrival, landed, sets, budget)?;
+
+        let landings = Worker::new(&store).arrive(steps.len(), arrival, sets, budget)?.to_vec();
+        let initial = landings.iter().zip(steps).map(|(landing, step)| (landing.state, step.products)).collect();
         trust(sets)?;
 
         Ok(Self {
