@@ -40,7 +40,8 @@ struct Table {
 }
 
 struct Shared {
-    segments: [OnceLock<Zeroed<[AtomicU32; 3]>>; SEGMENTS],
+    /// A cell holds a node's level and halves, and then the first parent that has it as its younger half.
+    segments: [OnceLock<Zeroed<[AtomicU32; 4]>>; SEGMENTS],
     is_exhausted: AtomicBool,
     budget: Budget,
     /// Boxed to keep its writes off the cache lines that every operation reads.
@@ -117,19 +118,19 @@ impl Nodes {
     }
 
     #[inline]
-    fn cell(&self, id: u32) -> &[AtomicU32; 3] {
+    fn cell(&self, id: u32) -> &[AtomicU32; 4] {
         let (segment, at) = place(id);
         &self.shared.segments[segment].get().expect("an id is handed out after its segment is made")[at]
     }
 
     #[inline]
     pub fn get(&self, bdd: Bdd) -> Node {
-        let [level, low, high] = self.cell(bdd.0);
+        let [level, low, high, _] = self.cell(bdd.0);
         Node { level: level.load(Relaxed), low: Bdd(low.load(Relaxed)), high: Bdd(high.load(Relaxed)) }
     }
 
     fn write(&self, id: u32, node: Node) {
-        let [level, low, high] = self.cell(id);
+        let [level, low, high, _] = self.cell(id);
         level.store(node.level, Relaxed);
         low.store(node.low.0, Relaxed);
         high.store(node.high.0, Relaxed);
@@ -138,6 +139,21 @@ impl Nodes {
     /// The one id of this node, or none if memory has run out.
     #[inline]
     pub fn intern(&mut self, node: Node) -> Option<Bdd> {
+        // Many nodes have one parent, which lies next to them. Finding it there saves a miss in the table.
+        let younger = node.low.0.max(node.high.0);
+        let first_parent = Bdd(self.cell(younger)[3].load(Acquire));
+        if self.get(first_parent) == node {
+            return Some(first_parent);
+        }
+        let found = self.find_or_add(node)?;
+        if first_parent == Bdd::FALSE {
+            self.cell(younger)[3].store(found.0, Release);
+        }
+        Some(found)
+    }
+
+    #[inline]
+    fn find_or_add(&mut self, node: Node) -> Option<Bdd> {
         let tag = super::hash(node.low.0, node.high.0, node.level) & !u64::from(u32::MAX);
         let mut at = self.table.home(tag);
         loop {
@@ -196,7 +212,7 @@ impl Shared {
         }
         let (segment, _) = place(nodes);
         if self.segments[segment].get().is_none() {
-            self.allows((size_of::<Node>() * FIRST_SEGMENT as usize) << segment)?;
+            self.allows((size_of::<[AtomicU32; 4]>() * FIRST_SEGMENT as usize) << segment)?;
             self.add_segment(segment)?;
         }
         let slots = growth.table.slots.len();

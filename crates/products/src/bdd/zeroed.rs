@@ -17,7 +17,7 @@ pub(super) unsafe trait Atomics: Sync + Send {}
 // SAFETY: these are integers.
 unsafe impl Atomics for AtomicU64 {}
 // SAFETY: these are integers.
-unsafe impl Atomics for [AtomicU32; 3] {}
+unsafe impl Atomics for [AtomicU32; 4] {}
 
 pub(super) struct Zeroed<T: Atomics> {
     items: NonNull<[T]>,
