@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::Args;
-use kindred::{Configurator, Diagnostic, FeatureModel, Limit};
+use kindred::{Configurator, Diagnostic, FeatureModel, Limit, UBig};
 use kindred_products::{Domain, Lit, State, Var};
 use kindred_report::features::{Event, Snapshot};
 use kindred_source::Span;
@@ -36,14 +36,18 @@ pub struct Configure {
     commands: Vec<String>,
 }
 
+enum Line {
+    Request(Request),
+    Help,
+    Quit,
+}
+
 enum Request {
     Choose(Vec<Lit>),
     Why(Var),
     Undo,
     Status,
     Complete,
-    Help,
-    Quit,
 }
 
 impl Configure {
@@ -52,9 +56,13 @@ impl Configure {
         signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED, Arc::new(AtomicBool::new(true))).ok();
         let line = self.input.read(context)?;
         let budget = context.budget.clone();
-        let mut session = line
-            .configure(&budget)?
-            .ok_or_else(|| Diagnostic { severity: kindred_source::Severity::Error, ..no_product() })?;
+        let Some(mut session) = line.configure(&budget)? else {
+            context.diagnose(&no_product());
+            if context.options.json {
+                context.print(|out| report(&line, context).count_json(out, Ok(&UBig::ZERO), &[]))?;
+            }
+            return Ok(Status::Found);
+        };
         let is_interactive = self.commands.is_empty() && io::stdin().is_terminal() && !context.options.json;
         let (origin, mut commands): (_, Box<dyn Iterator<Item = String>>) = if self.commands.is_empty() {
             let lines = io::stdin().lock().split(b'\n').map_while(Result::ok);
@@ -86,9 +94,9 @@ impl Configure {
                 continue;
             }
             match parse(command, line.model()) {
-                Ok(Request::Quit) => break,
-                Ok(Request::Help) => context.remark(COMMANDS),
-                Ok(request) => event = Some(answer(request, &mut session)?),
+                Ok(Line::Quit) => break,
+                Ok(Line::Help) => context.remark(COMMANDS),
+                Ok(Line::Request(request)) => event = Some(answer(request, &mut session)?),
                 Err(error) if is_interactive => context.diagnose(&Diagnostic { labels: Vec::new(), ..error }),
                 Err(error) => {
                     let file = context.sources.add(origin, &("\n".repeat(lines_before) + command));
@@ -104,7 +112,7 @@ impl Configure {
     }
 }
 
-fn parse(command: &str, model: &FeatureModel) -> Result<Request, Diagnostic> {
+fn parse(command: &str, model: &FeatureModel) -> Result<Line, Diagnostic> {
     let (verb, rest) = match command.starts_with(['+', '-']) {
         true => command.split_at(1),
         false => command.split_once(char::is_whitespace).unwrap_or((command, "")),
@@ -113,7 +121,7 @@ fn parse(command: &str, model: &FeatureModel) -> Result<Request, Diagnostic> {
         let name = model.find(rest.trim()).map_or(unquoted(rest), |_| rest.trim());
         model.resolve(name, Span::default())
     };
-    Ok(match (verb, rest.is_empty()) {
+    let request = match (verb, rest.is_empty()) {
         ("select" | "+", false) => Request::Choose(vec![feature()?.positive()]),
         ("deselect" | "-", false) => Request::Choose(vec![feature()?.negative()]),
         ("set", false) => Request::Choose(assignment(rest, model)?),
@@ -121,14 +129,15 @@ fn parse(command: &str, model: &FeatureModel) -> Result<Request, Diagnostic> {
         ("undo", true) => Request::Undo,
         ("status", true) => Request::Status,
         ("complete", true) => Request::Complete,
-        ("help" | "?", true) => Request::Help,
-        ("quit" | "exit", true) => Request::Quit,
+        ("help" | "?", true) => return Ok(Line::Help),
+        ("quit" | "exit", true) => return Ok(Line::Quit),
         _ => {
             return Err(Diagnostic::error(format!("`{command}` is no command")).help(
                 "there are select NAME, deselect NAME, set NAME = VALUE, why NAME, undo, status, complete and quit",
             ));
         }
-    })
+    };
+    Ok(Line::Request(request))
 }
 
 fn assignment(text: &str, model: &FeatureModel) -> Result<Vec<Lit>, Diagnostic> {
@@ -177,7 +186,7 @@ fn answer(request: Request, session: &mut Configurator) -> Result<Event, Limit> 
         },
         Request::Undo => Event::Undone(session.undo()),
         Request::Complete => Event::Completed(session.complete()?),
-        Request::Status | Request::Help | Request::Quit => Event::Status,
+        Request::Status => Event::Status,
     })
 }
 

@@ -1,7 +1,6 @@
 //! `kindred features sample`
 
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
@@ -12,6 +11,8 @@ use super::{Input, no_product, report};
 use crate::cli::files::{keep_apart, write_file};
 use crate::cli::{Context, Outcome, Status};
 
+const MOST_PRODUCTS: i64 = 1_000_000;
+
 #[derive(Args)]
 pub struct Sample {
     #[command(flatten)]
@@ -20,11 +21,11 @@ pub struct Sample {
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u8).range(1..=3), group = "kind")]
     t: u8,
     /// Choose N products that differ as much as possible
-    #[arg(long, value_name = "N", group = "kind")]
-    similarity: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MOST_PRODUCTS), group = "kind")]
+    similarity: Option<u32>,
     /// Draw N different products, each as likely as any other
-    #[arg(long, value_name = "N", group = "kind")]
-    uniform: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MOST_PRODUCTS), group = "kind")]
+    uniform: Option<u32>,
     /// Take only the features without children into account
     #[arg(long, conflicts_with = "uniform")]
     leaves: bool,
@@ -71,8 +72,8 @@ impl Sample {
     fn sampling(&self) -> Sampling {
         let strength = [Strength::Single, Strength::Pairs, Strength::Triples][usize::from(self.t - 1)];
         match (self.similarity, self.uniform) {
-            (Some(size), _) => Sampling::Dissimilar { size: size.get(), leaves_only: self.leaves },
-            (_, Some(size)) => Sampling::Uniform { size: size.get() },
+            (Some(size), _) => Sampling::Dissimilar { size: size as usize, leaves_only: self.leaves },
+            (_, Some(size)) => Sampling::Uniform { size: size as usize },
             _ => Sampling::Covering { strength, leaves_only: self.leaves, effort: self.effort },
         }
     }
