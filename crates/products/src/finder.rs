@@ -10,11 +10,13 @@ use crate::{Cnf, Lit, Propagator, Solver};
 
 /// Without a time limit, one SAT question is given up after this many conflicts.
 const CONFLICTS_PER_QUESTION: u64 = 1_000_000;
+/// How often a repair starts over before it is stuck.
+const ATTEMPTS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Repair {
     Done,
-    /// Propagation refutes the wanted literals.
+    /// No model has the wanted literals.
     Impossible,
     Stuck,
 }
@@ -110,31 +112,60 @@ impl<'a> Finder<'a> {
         if !self.propagator.try_assume(wanted) {
             return Repair::Impossible;
         }
+        let propagated = self.propagator.mark();
+        // The clauses that earlier attempts got stuck on are satisfied first, the latest before the others.
+        let mut urgent: Vec<u32> = Vec::new();
+        let mut outcome = Repair::Stuck;
+        for _ in 0..ATTEMPTS {
+            self.propagator.undo_to(propagated);
+            let stuck = match urgent.iter().rev().position(|&clause| !self.satisfy(clause, &in_model)) {
+                Some(0) => {
+                    outcome = Repair::Impossible;
+                    break;
+                }
+                Some(position) => Some(urgent.remove(urgent.len() - 1 - position)),
+                None => self.mend(mark, &in_model),
+            };
+            let Some(clause) = stuck else {
+                outcome = Repair::Done;
+                break;
+            };
+            urgent.push(clause);
+        }
+        self.propagator.undo_to(mark);
+        outcome
+    }
+
+    /// Satisfies the clauses that the flips from `next` on in the trail have broken. Returns one that it cannot.
+    fn mend(&mut self, mut next: usize, in_model: &impl Fn(Lit) -> bool) -> Option<u32> {
         self.flips.clear();
-        let mut outcome = Repair::Done;
-        let mut next = mark;
-        'trail: while let Some(&lit) = self.propagator.trail().get(next) {
+        while let Some(&lit) = self.propagator.trail().get(next) {
             next += 1;
             if in_model(lit) {
                 continue;
             }
             self.flips.push(lit);
-            for &clause in &self.occurrences[(!lit).index()] {
-                let clause = &self.cnf[clause as usize];
+            for at in 0..self.occurrences[(!lit).index()].len() {
+                let index = self.occurrences[(!lit).index()][at];
+                let clause = &self.cnf[index as usize];
                 self.clauses_read += clause.len() as u64;
-                let propagator = &mut self.propagator;
-                if clause.iter().any(|&lit| propagator.is_true(lit) || (!propagator.is_false(lit) && in_model(lit))) {
-                    continue;
-                }
-                let (back, front) = clause.split_at(self.rng.usize(..clause.len()));
-                if !front.iter().chain(back).any(|&lit| propagator.try_assume(&[lit])) {
-                    outcome = Repair::Stuck;
-                    break 'trail;
+                let holds =
+                    |&lit: &Lit| self.propagator.is_true(lit) || (!self.propagator.is_false(lit) && in_model(lit));
+                if !clause.iter().any(holds) && !self.satisfy(index, in_model) {
+                    return Some(index);
                 }
             }
         }
-        self.propagator.undo_to(mark);
-        outcome
+        None
+    }
+
+    /// Assumes some literal of the clause, by preference one that needs no flip.
+    fn satisfy(&mut self, clause: u32, in_model: &impl Fn(Lit) -> bool) -> bool {
+        let clause = &self.cnf[clause as usize];
+        let (back, front) = clause.split_at(self.rng.usize(..clause.len()));
+        let lits = |kept: bool| front.iter().chain(back).filter(move |&&lit| in_model(lit) == kept);
+        clause.iter().any(|&lit| self.propagator.is_true(lit))
+            || lits(true).chain(lits(false)).any(|&lit| self.propagator.try_assume(&[lit]))
     }
 
     /// Keeps a literal of the model at hand in all later models.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// Changes when a field changes its meaning or goes away.
 const FORMAT: u32 = 1;
@@ -17,4 +17,13 @@ pub fn write_json(out: &mut dyn Write, body: &impl Serialize) -> io::Result<()> 
     }
     serde_json::to_writer(&mut *out, &Envelope { format: FORMAT, body })?;
     writeln!(out)
+}
+
+/// A list that is written as its items come.
+pub(crate) struct Streamed<F>(pub F);
+
+impl<I: Iterator<Item: Serialize>, F: Fn() -> I> Serialize for Streamed<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
 }

@@ -59,11 +59,9 @@ impl Analysis {
                 false_optional.push((feature, without));
             }
         }
-        let mut redundant = Vec::new();
-        let mut stopped = redundant::find(model, encoding, budget, &mut redundant).err();
-        redundant.sort_unstable();
 
-        let mut explainer = Explainer::new(model, encoding, &redundant, budget);
+        let mut stopped = None;
+        let mut explainer = Explainer::new(model, encoding, &[], budget);
         let mut explain = |goals: &[_]| explainer.rules(goals).inspect_err(|&limit| stopped = Some(limit)).ok();
         for (list, value) in [(&mut analysis.dead, false), (&mut analysis.core, true)] {
             for feature in model.feature_vars().filter(|&feature| finder.propagator().is_true(feature.lit(value))) {
@@ -73,9 +71,15 @@ impl Analysis {
         for (feature, without) in false_optional {
             analysis.false_optional.push(Explained { subject: feature, because: explain(&[without]) });
         }
+
+        let mut redundant = Vec::new();
+        stopped = redundant::find(model, encoding, budget, &mut redundant).err().or(stopped);
+        redundant.sort_unstable();
+        let mut explainer = Explainer::new(model, encoding, &redundant, budget);
         let violations = redundant::violations(model, encoding);
         for &constraint in &redundant {
-            analysis.redundant.push(Explained { subject: constraint, because: explain(&violations[constraint]) });
+            let because = explainer.rules(&violations[constraint]).inspect_err(|&limit| stopped = Some(limit)).ok();
+            analysis.redundant.push(Explained { subject: constraint, because });
         }
         Ok(Analysis { stopped, ..analysis })
     }

@@ -11,7 +11,7 @@ use kindred_source::{Budget, Limit};
 use crate::work::{Meter, allowance};
 use crate::{Cnf, Encoding, FeatureModel, Finder, Lit, Origin};
 
-const DEFAULT_WORK: u64 = 10_000_000_000;
+const DEFAULT_WORK: u64 = 2_000_000_000;
 
 /// For each constraint, the ways to break it: the negation of each of its clauses.
 pub(super) fn violations(model: &FeatureModel, encoding: &Encoding) -> Vec<Vec<Vec<Lit>>> {

@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use super::decomposition::depths;
 use crate::{Cnf, Lit, Propagator, Var};
 
 const SMALLEST_CLIQUE: usize = 5;
@@ -77,14 +76,8 @@ impl Splitter {
             }
         }
         let cliques = extract_cliques(&mut links);
-        let pairs = cnf.vars().flat_map(|var| {
-            links[var.index()].neighbours.iter().filter(move |&&other| other < var).map(move |&other| vec![other, var])
-        });
-        let scopes = long.clauses().map(|clause| clause.iter().map(|lit| lit.var()).collect());
-        let (depths, _) = depths(var_count, pairs.chain(cliques.iter().cloned()).chain(scopes).collect());
-        let deepest = depths.iter().copied().max().unwrap_or(0).max(1) as f32;
         Splitter {
-            priority: depths.iter().map(|&depth| DEPTH_WEIGHT * (1.0 - depth as f32 / deepest)).collect(),
+            priority: Vec::new(),
             activity: vec![0.0; var_count],
             conflicts: 0,
             epoch: 0,
@@ -102,6 +95,22 @@ impl Splitter {
             cliques,
             long,
         }
+    }
+
+    /// Sets of variables that a clause or a clique links.
+    pub fn scopes(&self) -> Vec<Vec<Var>> {
+        let pairs = self.links.iter().zip(self.long.vars()).flat_map(|(links, var)| {
+            links.neighbours.iter().filter(move |&&other| other < var).map(move |&other| vec![other, var])
+        });
+        let clauses = self.long.clauses().map(|clause| clause.iter().map(|lit| lit.var()).collect());
+        pairs.chain(self.cliques.iter().cloned()).chain(clauses).collect()
+    }
+
+    /// Discards every split, and from now on favours the variables of least depth.
+    pub fn start(&mut self, depths: &[u32]) {
+        let deepest = depths.iter().copied().max().unwrap_or(0).max(1) as f32;
+        self.priority = depths.iter().map(|&depth| DEPTH_WEIGHT * (1.0 - depth as f32 / deepest)).collect();
+        self.discard(Split { components: 0..0, free: 0..0, vars_before: depths.len(), shortened_before: 0 });
     }
 
     pub fn work(&self) -> u64 {

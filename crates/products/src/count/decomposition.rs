@@ -7,7 +7,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use fastrand::Rng;
+use kindred_source::{Budget, Limit};
+
+use super::min_fill;
 use crate::Var;
+
+const TRIALS: usize = 3;
 
 struct Bag {
     vars: Vec<Var>,
@@ -16,9 +22,26 @@ struct Bag {
     parent: Option<usize>,
 }
 
-/// For each variable the distance from the centre to its nearest bag, and the size of the largest bag.
-pub(super) fn depths(var_count: usize, cliques: Vec<Vec<Var>>) -> (Vec<u32>, usize) {
-    let bags = eliminate(var_count, cliques);
+/// For each variable, the distance from the centre to its nearest bag.
+pub(super) fn quick_depths(var_count: usize, cliques: Vec<Vec<Var>>) -> Vec<u32> {
+    depths(var_count, &eliminate(var_count, cliques, &[]))
+}
+
+/// The same for the best of a few decompositions by minimum fill-in.
+pub(super) fn careful_depths(var_count: usize, cliques: Vec<Vec<Var>>, budget: &Budget) -> Result<Vec<u32>, Limit> {
+    let mut rng = Rng::with_seed(0);
+    let mut best = (f64::INFINITY, Vec::new());
+    for _ in 0..TRIALS {
+        let bags = eliminate(var_count, cliques.clone(), &min_fill::order(var_count, &cliques, &mut rng, budget)?);
+        let cost: f64 = bags.iter().map(|bag| (bag.vars.len() as f64).exp2()).sum();
+        if cost <= best.0 {
+            best = (cost, bags);
+        }
+    }
+    Ok(depths(var_count, &best.1))
+}
+
+fn depths(var_count: usize, bags: &[Bag]) -> Vec<u32> {
     let mut weights: Vec<usize> = bags.iter().map(|bag| bag.own).collect();
     let mut children = vec![Vec::new(); bags.len()];
     for (index, bag) in bags.iter().enumerate() {
@@ -47,11 +70,11 @@ pub(super) fn depths(var_count: usize, cliques: Vec<Vec<Var>>) -> (Vec<u32>, usi
             stack.extend(next.map(|next| (next, bag, depth + u32::from(brings_news))));
         }
     }
-    (depths, bags.iter().map(|bag| bag.vars.len()).max().unwrap_or(0))
+    depths
 }
 
-/// Every variable is in some bag, and a bag comes before its parent.
-fn eliminate(var_count: usize, mut cliques: Vec<Vec<Var>>) -> Vec<Bag> {
+/// Follows `order` as far as it goes. Every variable is in some bag, and a bag comes before its parent.
+fn eliminate(var_count: usize, mut cliques: Vec<Vec<Var>>, order: &[Var]) -> Vec<Bag> {
     let given = cliques.len();
     let mut cliques_of = vec![Vec::new(); var_count];
     let mut degrees = vec![0; var_count];
@@ -67,7 +90,8 @@ fn eliminate(var_count: usize, mut cliques: Vec<Vec<Var>>) -> Vec<Bag> {
     let mut last_bag = vec![usize::MAX; var_count];
     // By clique: a bag, and how many of the clique's variables lie outside that bag.
     let mut outside = vec![(usize::MAX, 0); given + var_count];
-    while let Some(Reverse((degree, pivot))) = heap.pop() {
+    let mut order = order.iter().map(|var| var.index());
+    while let Some((degree, pivot)) = order.next().map(|var| (degrees[var], var)).or_else(|| Some(heap.pop()?.0)) {
         if eliminated[pivot] || degree != degrees[pivot] {
             continue;
         }

@@ -7,6 +7,7 @@ mod circuit;
 mod components;
 mod conditioned;
 mod decomposition;
+mod min_fill;
 mod search;
 
 use dashu_int::UBig;
@@ -17,10 +18,12 @@ pub use conditioned::ConditionedCounts;
 
 use crate::Cnf;
 use crate::reduce::Reduced;
-use crate::work::{Meter, allowance};
+use crate::work::allowance;
 
 /// The work after which a count is given up, unless the budget has a time limit.
 pub const DEFAULT_COUNT_WORK: u64 = 4_000_000_000;
+/// A count that takes longer is worth a more careful order of decisions.
+const FIRST_WORK: u64 = 120_000_000;
 
 /// The search recurses once per decision. Up to this many fit any thread's stack.
 const SHALLOW_VARS: usize = 1000;
@@ -38,7 +41,7 @@ impl Circuit {
     /// Gives up with [`Limit::Work`] after `work` steps, whatever the time limit.
     pub fn compile_within(cnf: &Cnf, budget: &Budget, work: u64) -> Result<Circuit, Limit> {
         let Some(reduced) = Reduced::new(cnf, budget)? else { return Ok(Circuit::void(cnf.var_count())) };
-        let run = || search::trace(&reduced.cnf, Meter::new(budget, work));
+        let run = || search::trace(&reduced.cnf, budget, FIRST_WORK, work);
         let trace = if reduced.cnf.var_count() <= SHALLOW_VARS { run() } else { with_deep_stack(run) }?;
         Ok(Circuit::new(cnf.var_count(), reduced, trace))
     }
@@ -72,6 +75,18 @@ mod tests {
             listed.sort();
             expected.sort();
             assert_eq!(listed, expected);
+        }
+    }
+
+    #[test]
+    fn starting_again_keeps_the_count() {
+        let (mut rng, budget) = (fastrand::Rng::with_seed(10), Budget::default());
+        for _ in 0..500 {
+            let cnf = random_cnf(&mut rng, 12);
+            let Some(reduced) = Reduced::new(&cnf, &budget).unwrap() else { continue };
+            let trace = search::trace(&reduced.cnf, &budget, rng.u64(..2000), u64::MAX).unwrap();
+            let listed: Vec<_> = Circuit::new(cnf.var_count(), reduced, trace).models().collect();
+            assert!(listed.len() == models(&cnf).len() && listed.iter().all(|model| cnf.holds(model)));
         }
     }
 

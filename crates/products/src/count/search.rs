@@ -5,11 +5,12 @@
 use std::ops::Range;
 
 use dashu_int::UBig;
-use kindred_source::Limit;
+use kindred_source::{Budget, Limit};
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Branch, Decision, Trace};
 use super::components::{Component, Splitter};
+use super::decomposition::{careful_depths, quick_depths};
 use crate::work::Meter;
 use crate::{Cnf, Propagator};
 
@@ -17,7 +18,9 @@ use crate::{Cnf, Propagator};
 const STEPS_PER_DECISION: u64 = 400;
 
 /// `cnf` must have no unit clause and no empty one.
-pub(super) fn trace(cnf: &Cnf, meter: Meter) -> Result<Trace, Limit> {
+///
+/// After `first_work` steps it starts again with a better decomposition, and keeps the components that it has counted.
+pub(super) fn trace(cnf: &Cnf, budget: &Budget, first_work: u64, work: u64) -> Result<Trace, Limit> {
     let mut search = Search {
         propagator: Propagator::new(cnf),
         splitter: Splitter::new(cnf),
@@ -25,11 +28,19 @@ pub(super) fn trace(cnf: &Cnf, meter: Meter) -> Result<Trace, Limit> {
         key: Vec::new(),
         results: Vec::new(),
         trace: Trace::default(),
-        meter,
+        meter: Meter::new(budget, first_work.min(work)),
     };
     debug_assert!(search.propagator.trail().is_empty() && !search.propagator.is_refuted());
-    let root = search.branch(0..cnf.var_count(), 0)?;
-    search.store([root, Branch::default()]);
+    search.splitter.start(&quick_depths(cnf.var_count(), search.splitter.scopes()));
+    let mut root = search.branch(0..cnf.var_count(), 0);
+    if matches!(root, Err(Limit::Work)) && work > first_work {
+        search.meter = Meter::new(budget, work);
+        search.propagator.undo_to(0);
+        search.results.clear();
+        search.splitter.start(&careful_depths(cnf.var_count(), search.splitter.scopes(), budget)?);
+        root = search.branch(0..cnf.var_count(), 0);
+    }
+    search.store([root?, Branch::default()]);
     Ok(search.trace)
 }
 

@@ -2,15 +2,14 @@
 //!
 //! Whenever the array covers everything, it is kept and its least useful row is dropped. Then, step by step, a tuple
 //! that is missing goes into the row where that loses least, with the further flips that keep the row a product.
-//! Tuples gain weight while they are missing, which drives the search out of local optima (as in weighted local
-//! search for set covering: Gao et al., 2015).
+//! A tuple gains weight each time it is put back, which drives the search out of local optima.
 
 use fastrand::Rng;
 use kindred_source::{Budget, Limit, Progress};
 
 use super::table::{Row, Table, Tuple};
 use crate::work::{Meter, allowance};
-use crate::{Finder, Lit, Repair};
+use crate::{Finder, Lit, Repair, Var};
 
 const DEFAULT_WORK: u64 = 400_000_000;
 /// Without a time limit, the search also ends after this many steps for each literal that bring no smaller array.
@@ -114,11 +113,11 @@ impl Search<'_, '_> {
                     return Ok(());
                 }
                 let index = self.rng.usize(..self.table.rows.len());
-                let lits = self.finder.model().iter().enumerate().map(|(var, &value)| crate::Var::new(var).lit(value));
+                let lits = self.finder.model().iter().enumerate().map(|(var, &value)| Var::new(var).lit(value));
                 (index, lits.filter(|&lit| !self.table.rows[index].has(lit)).collect())
             }
         };
-        self.table.lost.iter().for_each(|&tuple| self.weights.raise(tuple));
+        self.weights.raise(tuple);
         self.table.flip(index, &flips);
         self.history[index] = (self.step, flips);
         Ok(())

@@ -4,10 +4,48 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use kindred_products::{Analysis, Explained, Origin, Var};
-use serde_json::{Map, Value, json};
+use serde::{Serialize, Serializer};
 
 use super::{FeatureReport, Premise};
+use crate::json::Streamed;
 use crate::{BAD, HEADING, UNSURE, counted, write_json};
+
+/// Explanations can be far larger than the model, so each is put into words only as it is written.
+#[derive(Serialize)]
+struct AnalysisJson<'a, R> {
+    features: usize,
+    void: bool,
+    core: Vec<&'a str>,
+    dead: Vec<&'a str>,
+    false_optional: Vec<&'a str>,
+    redundant: R,
+    explanations: Explanations<'a>,
+    complete: bool,
+    stopped: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Redundancy {
+    constraint: Premise,
+    because: Option<Vec<Premise>>,
+}
+
+#[derive(Serialize)]
+struct Explanations<'a> {
+    void: Option<Vec<Premise>>,
+    core: ByName<'a>,
+    dead: ByName<'a>,
+    false_optional: ByName<'a>,
+}
+
+struct ByName<'a>(FeatureReport<'a>, &'a [Explained<Var>]);
+
+impl Serialize for ByName<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let ByName(report, list) = self;
+        serializer.collect_map(list.iter().map(|found| (report.name(found.subject), report.premises(found))))
+    }
+}
 
 impl FeatureReport<'_> {
     pub fn analysis_text(self, out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
@@ -48,28 +86,26 @@ impl FeatureReport<'_> {
 
     pub fn analysis_json(self, out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
         let names = |list: &[Explained<Var>]| self.names(list.iter().map(|found| found.subject));
-        let explanations = |list: &[Explained<Var>]| -> Map<String, Value> {
-            list.iter().map(|found| (self.name(found.subject).to_owned(), json!(self.premises(found)))).collect()
+        let redundancy = |found: &Explained<usize>| Redundancy {
+            constraint: self.premise(Origin::Constraint(found.subject)),
+            because: self.premises(found),
         };
-        let redundant = analysis.redundant.iter().map(|found| {
-            json!({ "constraint": self.premise(Origin::Constraint(found.subject)), "because": self.premises(found) })
-        });
-        let body = json!({
-            "features": self.model.features().len(),
-            "void": analysis.void.is_some(),
-            "core": names(&analysis.core),
-            "dead": names(&analysis.dead),
-            "false_optional": names(&analysis.false_optional),
-            "redundant": redundant.collect::<Vec<_>>(),
-            "explanations": {
-                "void": analysis.void.as_ref().and_then(|void| self.premises(void)),
-                "core": explanations(&analysis.core),
-                "dead": explanations(&analysis.dead),
-                "false_optional": explanations(&analysis.false_optional),
+        let body = AnalysisJson {
+            features: self.model.features().len(),
+            void: analysis.void.is_some(),
+            core: names(&analysis.core),
+            dead: names(&analysis.dead),
+            false_optional: names(&analysis.false_optional),
+            redundant: Streamed(|| analysis.redundant.iter().map(redundancy)),
+            explanations: Explanations {
+                void: analysis.void.as_ref().and_then(|void| self.premises(void)),
+                core: ByName(self, &analysis.core),
+                dead: ByName(self, &analysis.dead),
+                false_optional: ByName(self, &analysis.false_optional),
             },
-            "complete": analysis.stopped.is_none(),
-            "stopped": analysis.stopped.map(|limit| limit.to_string()),
-        });
+            complete: analysis.stopped.is_none(),
+            stopped: analysis.stopped.map(|limit| limit.to_string()),
+        };
         write_json(out, &body)
     }
 

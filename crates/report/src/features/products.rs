@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::FeatureReport;
+use crate::json::Streamed;
 use crate::{printable, write_json};
 
 /// Products that can be gone through more than once. Each has the value of every variable of the model.
@@ -101,13 +102,5 @@ impl<L: Listing> Serialize for ProductsJson<'_, L> {
             map.serialize_entry("values", &Streamed(|| products().map(|product| report.values_json(&product))))?;
         }
         map.end()
-    }
-}
-
-struct Streamed<F>(F);
-
-impl<I: Iterator<Item: Serialize>, F: Fn() -> I> Serialize for Streamed<F> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0())
     }
 }
