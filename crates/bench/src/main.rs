@@ -3,9 +3,13 @@
 //! Each suite is a module. A peer that is not installed is named, and gives no ratio.
 
 mod counting;
+mod families;
 mod feature_models;
 mod measure;
+mod promela;
 mod samples;
+mod scaling;
+mod spin;
 mod table;
 mod zombies;
 
@@ -21,6 +25,18 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
+    /// One search of a family, beside Spin on each product
+    Families,
+    /// Families with more threads and more features
+    Scaling,
+    /// Whole graphs of single systems, beside Spin
+    Unreduced,
+    /// The same with each tool's default reductions
+    Reduced,
+    /// Formulas that hold, beside Spin
+    Ltl,
+    /// Small models from text to verdict, beside Spin
+    Small,
     /// Exact counts, beside d4 (`pip install d4Solver`)
     Counting,
     /// Zombie features, beside clingo (`pip install clingo`)
@@ -67,6 +83,12 @@ impl Bench {
         }
         let suites = if self.suites.is_empty() { Suite::value_variants() } else { &self.suites };
         suites.iter().try_for_each(|suite| match suite {
+            Suite::Families => families::run(self),
+            Suite::Scaling => scaling::run(self),
+            Suite::Unreduced => promela::unreduced(self),
+            Suite::Reduced => promela::reduced(self),
+            Suite::Ltl => promela::ltl(self),
+            Suite::Small => promela::small(self),
             Suite::Counting => counting::run(self),
             Suite::Zombies => zombies::run(self),
             Suite::Samples => samples::run(self),

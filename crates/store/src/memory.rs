@@ -13,6 +13,9 @@ impl Atom for AtomicU32 {}
 impl Atom for AtomicU64 {}
 
 #[cfg(not(test))]
+const HUGE_PAGE: usize = 2 << 20;
+
+#[cfg(not(test))]
 pub struct Zeroed<T> {
     map: memmap2::MmapMut,
     len: usize,
@@ -22,13 +25,41 @@ pub struct Zeroed<T> {
 #[cfg(not(test))]
 impl<T: Atom> Zeroed<T> {
     pub fn new(len: usize) -> Result<Self, Limit> {
-        let map = memmap2::MmapMut::map_anon((len * size_of::<T>()).max(1)).map_err(|_| Limit::Memory)?;
+        let map = memmap2::MmapMut::map_anon(Self::bytes(len)).map_err(|_| Limit::Memory)?;
+        let zeroed = Self { map, len, atoms: std::marker::PhantomData };
+        zeroed.advise();
+        Ok(zeroed)
+    }
+
+    /// The kernel aligns a map to huge pages only if it is a whole number of them.
+    fn bytes(len: usize) -> usize {
+        let bytes = len * size_of::<T>();
+        if bytes < HUGE_PAGE { bytes.max(1) } else { bytes.next_multiple_of(HUGE_PAGE) }
+    }
+
+    /// Keeps the contents. On Linux the pages move without being copied.
+    pub fn grow(&mut self, len: usize) -> Result<(), Limit> {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the map is anonymous, so there is no file to outgrow, and nothing borrows it now.
+        unsafe { self.map.remap(Self::bytes(len), memmap2::RemapOptions::new().may_move(true)) }
+            .map_err(|_| Limit::Memory)?;
+        #[cfg(not(target_os = "linux"))]
+        {
+            let mut larger = Self::new(len)?.map;
+            larger[..self.map.len()].copy_from_slice(&self.map);
+            self.map = larger;
+        }
+        self.len = len;
+        self.advise();
+        Ok(())
+    }
+
+    fn advise(&self) {
         // Random probes of small pages miss the TLB. Refusing the advice only costs time.
         #[cfg(target_os = "linux")]
-        if map.len() >= 2 << 20 {
-            let _ = map.advise(memmap2::Advice::HugePage);
+        if self.map.len() >= HUGE_PAGE {
+            let _ = self.map.advise(memmap2::Advice::HugePage);
         }
-        Ok(Self { map, len, atoms: std::marker::PhantomData })
     }
 }
 
@@ -53,6 +84,11 @@ impl<T: Atom> Zeroed<T> {
     pub fn new(len: usize) -> Result<Self, Limit> {
         Ok(Self(std::iter::repeat_with(T::default).take(len).collect()))
     }
+
+    pub fn grow(&mut self, len: usize) -> Result<(), Limit> {
+        self.0.resize_with(len, T::default);
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -64,52 +100,44 @@ impl<T: Atom> Deref for Zeroed<T> {
     }
 }
 
-/// Rows of equal length, in segments that never move.
+/// Rows of equal length.
 pub struct Rows<T> {
-    segments: Vec<Zeroed<T>>,
+    atoms: Zeroed<T>,
     width: usize,
-    shift: u32,
 }
 
 impl<T: Atom> Rows<T> {
-    const SEGMENT_BYTES: usize = if cfg!(test) { 1 << 10 } else { 32 << 20 };
-
-    pub fn new(width: usize) -> Self {
-        let rows = (Self::SEGMENT_BYTES / (width * size_of::<T>()).max(1)).max(1);
-        Self { segments: Vec::new(), width, shift: rows.ilog2() }
+    pub fn new(width: usize) -> Result<Self, Limit> {
+        Ok(Self { atoms: Zeroed::new(0)?, width })
     }
 
     pub fn reserve(&mut self, rows: usize) -> Result<(), Limit> {
-        while self.segments.len() << self.shift < rows {
-            self.segments.push(Zeroed::new(self.width << self.shift)?);
-        }
-        Ok(())
+        self.atoms.grow(rows * self.width)
     }
 
     #[inline(always)]
     pub fn prefetch(&self, index: usize) {
-        self.row(index).first().into_iter().for_each(prefetch);
+        prefetch(self.atoms.as_ptr().wrapping_add(index * self.width));
     }
 
     #[inline(always)]
     pub fn row(&self, index: usize) -> &[T] {
-        let start = (index & ((1 << self.shift) - 1)) * self.width;
-        &self.segments[index >> self.shift][start..start + self.width]
+        &self.atoms[index * self.width..][..self.width]
     }
 }
 
 /// Starts loading a cache line that will be needed soon.
 #[inline(always)]
-pub fn prefetch<T>(item: &T) {
+pub fn prefetch<T>(item: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch has no effect on the program, and every x86-64 processor has it.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(item).cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(item.cast());
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: a prefetch has no effect on the program.
     unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) std::ptr::from_ref(item), options(nostack, readonly, preserves_flags));
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) item, options(nostack, readonly, preserves_flags));
     }
     let _ = item;
 }

@@ -69,9 +69,9 @@ impl Table {
             shape,
             slots: Zeroed::new(1 << FIRST_BITS)?,
             bits: FIRST_BITS,
-            rows: Rows::new(shape.words + 2 * set_words),
-            parents: Rows::new(usize::from(shape.keeps_parents)),
-            filled: Rows::new(1),
+            rows: Rows::new(shape.words + 2 * set_words)?,
+            parents: Rows::new(usize::from(shape.keeps_parents))?,
+            filled: Rows::new(1)?,
         };
         table.reserve(FIRST_BITS)?;
         Ok(table)
@@ -116,7 +116,7 @@ impl Table {
 
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) {
-        prefetch(self.bucket(self.home(hash)));
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(hash) * SLOTS));
     }
 
     /// The number, plus one, of a row that likely holds the state with this hash; or 0. It does not branch.
