@@ -141,3 +141,15 @@ pub fn prefetch<T>(item: *const T) {
     }
     let _ = item;
 }
+
+/// Starts taking a cache line from the other cores, so that a compare-and-swap on it need not wait.
+#[inline(always)]
+pub fn prefetch_to_write<T>(item: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch has no effect on the program. Processors without this one treat it as a no-op.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) item, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(item);
+}

@@ -6,7 +6,7 @@
 use kindred_source::{Budget, Limit};
 
 use crate::bucket::{SLOTS, Scan, scan};
-use crate::memory::{Rows, Zeroed, prefetch};
+use crate::memory::{Rows, Zeroed, prefetch, prefetch_to_write};
 use crate::store::Shape;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
@@ -119,6 +119,11 @@ impl Table {
         prefetch(self.slots.as_ptr().wrapping_add(self.home(hash) * SLOTS));
     }
 
+    #[inline(always)]
+    pub fn prefetch_to_write(&self, hash: u64) {
+        prefetch_to_write(self.slots.as_ptr().wrapping_add(self.home(hash) * SLOTS));
+    }
+
     /// The number, plus one, of a row that likely holds the state with this hash; or 0. It does not branch.
     #[inline(always)]
     pub fn guess(&self, hash: u64) -> u32 {
@@ -192,7 +197,7 @@ impl Table {
         for chunk in chunks {
             for (id, slot) in self.states_in(chunk).zip(&mut hashes) {
                 *slot = hash(self.rows.row(id.index())[..self.shape.words].iter().map(|word| word.load(Relaxed)));
-                self.prefetch(*slot);
+                self.prefetch_to_write(*slot);
             }
             for (id, &hash) in self.states_in(chunk).zip(&hashes) {
                 let mut at = self.home(hash);

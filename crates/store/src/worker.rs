@@ -77,6 +77,12 @@ impl<'a, S: Sets> Worker<'a, S> {
         self.store.queue.claim(&mut self.woken, state)
     }
 
+    /// Starts fetching the rows of a batch, which another core may have written.
+    pub fn prefetch(&mut self, states: &[StateId]) {
+        let table = self.table.get_or_insert_with(|| self.store.read());
+        states.iter().step_by(if S::WORDS == 0 { 2 } else { 1 }).for_each(|state| table.rows.prefetch(state.index()));
+    }
+
     /// Copies out a state of the batch and takes over its pending products, which may be none.
     #[inline(always)]
     pub fn take(&mut self, id: StateId, state: &mut [u64]) -> S::Set {
@@ -153,13 +159,19 @@ impl<'a, S: Sets> Worker<'a, S> {
             let (Arrival { state, products, .. }, row) = (arrival(index), table.rows.row(landing.state.index()));
             let is_stored = !landing.is_news & holds(row, state);
             let reached = || S::from_words(|word| row[state.len() + word].load(Acquire));
-            let is_known =
-                if S::WORDS == 0 { is_stored } else { is_stored && sets.minus(products, reached()) == S::EMPTY };
+            let is_known = match S::WORDS {
+                0 => is_stored,
+                _ if S::IS_COSTLY => is_stored && products == reached(),
+                _ => is_stored & (sets.minus(products, reached()) == S::EMPTY),
+            };
             unsettled[left] = index as u32;
             left += usize::from(!is_known);
         }
 
         let (shared, mut next) = (self.store.threads > 1, 0);
+        if shared {
+            unsettled[..left].iter().for_each(|&index| table.prefetch_to_write(hashes[index as usize]));
+        }
         while next < left {
             if self.free.is_empty() {
                 self.take_chunk(budget)?;
@@ -234,7 +246,13 @@ fn land<S: Sets>(
             Probe::Found(id) if S::WORDS == 0 => return Landing { state: id, is_news: false },
             Probe::Found(id) => {
                 let (reached, pending) = table.rows.row(id.index())[state.len()..].split_at(S::WORDS);
-                let news = sets.minus(products, S::from_words(|index| reached[index].load(Acquire)));
+                let known = S::from_words(|index| reached[index].load(Acquire));
+                // Where sets are costly, all the products go on if any is new: that is one operation, not three.
+                let news = match S::IS_COSTLY {
+                    true if sets.or(known, products) == known => S::EMPTY,
+                    true => products,
+                    false => sets.minus(products, known),
+                };
                 if news != S::EMPTY {
                     join(reached, news, shared, sets);
                     join(pending, news, shared, sets);

@@ -74,7 +74,3 @@ impl<'m> Compiler<'m> {
 pub fn trust(sets: &impl Sets) -> Result<(), Limit> {
     if sets.is_exhausted() { Err(Limit::Memory) } else { Ok(()) }
 }
-
-pub fn overlap<S: Sets>(sets: &mut S, a: S::Set, b: S::Set) -> bool {
-    sets.and(a, b) != S::EMPTY
-}

@@ -46,6 +46,7 @@ const AND: u32 = 1;
 const OR: u32 = 2;
 const MINUS: u32 = 3;
 const SIMPLIFY: u32 = 4;
+const OVERLAP: u32 = 6;
 /// The end of the range of levels is added above these three bits.
 const EXISTS: u32 = 5;
 
@@ -252,6 +253,17 @@ impl Bdds {
     #[inline]
     pub fn minus(&mut self, a: Bdd, b: Bdd) -> Bdd {
         self.apply::<MINUS>(a, b)
+    }
+
+    pub fn overlap(&mut self, a: Bdd, b: Bdd) -> bool {
+        if a == Bdd::FALSE || b == Bdd::FALSE || a == Bdd::TRUE || b == Bdd::TRUE || a == b {
+            return a != Bdd::FALSE && b != Bdd::FALSE;
+        }
+        let shared = self.cached([a.0, b.0, OVERLAP], |bdds| {
+            let (_, of_a, of_b) = bdds.split(a, b);
+            Bdd((bdds.overlap(of_a[0], of_b[0]) || bdds.overlap(of_a[1], of_b[1])).into())
+        });
+        shared == Bdd::TRUE
     }
 
     pub fn not(&mut self, bdd: Bdd) -> Bdd {

@@ -33,6 +33,7 @@ impl Sets for Interned {
 
     const EMPTY: Bdd = Bdd::FALSE;
     const WORDS: usize = 1;
+    const IS_COSTLY: bool = true;
 
     #[inline]
     fn all(&self) -> Bdd {
@@ -61,6 +62,11 @@ impl Sets for Interned {
     #[inline]
     fn minus(&mut self, a: Bdd, b: Bdd) -> Bdd {
         if b == self.all { Bdd::FALSE } else { self.bdds.minus(a, b) }
+    }
+
+    #[inline]
+    fn overlap(&mut self, a: Bdd, b: Bdd) -> bool {
+        if a == self.all || b == self.all { a != Bdd::FALSE && b != Bdd::FALSE } else { self.bdds.overlap(a, b) }
     }
 
     fn pick(&mut self, mut set: Bdd) -> Bdd {

@@ -46,6 +46,9 @@ pub trait Sets: Clone + Send + Sync + 'static {
     const EMPTY: Self::Set;
     /// The words that a stored set takes. With none, there is one product and a stored set holds it.
     const WORDS: usize;
+    /// Whether making a new set costs far more than a step of the model. If so, a search would rather
+    /// carry some products for nothing than cut them out of a set.
+    const IS_COSTLY: bool = false;
 
     /// The valid, selected products. Every other set is a subset of it.
     fn all(&self) -> Self::Set;
@@ -55,6 +58,12 @@ pub trait Sets: Clone + Send + Sync + 'static {
     fn and(&mut self, a: Self::Set, b: Self::Set) -> Self::Set;
     fn or(&mut self, a: Self::Set, b: Self::Set) -> Self::Set;
     fn minus(&mut self, a: Self::Set, b: Self::Set) -> Self::Set;
+
+    /// Whether the sets share a product. It makes no new set.
+    #[inline]
+    fn overlap(&mut self, a: Self::Set, b: Self::Set) -> bool {
+        self.and(a, b) != Self::EMPTY
+    }
 
     /// One element of a set that is not empty, with few features: the same one for equal sets.
     fn pick(&mut self, set: Self::Set) -> Self::Set;

@@ -333,7 +333,8 @@ impl<'p, S: Sets> Stepper<'p, S> {
 
     #[inline(always)]
     fn sort(&mut self, start: usize, source: Record, products: S::Set, timeout: bool) -> S::Set {
-        let (mut stuck, stride, end) = (products, self.stride(), self.interpreter.end);
+        // The guards are joined first: there are few different ones, and often they cover everything.
+        let (mut moved, stride, end) = (S::EMPTY, self.stride(), self.interpreter.end);
         let mut offset = start;
         while offset < end {
             let (record, tag) = (Record(offset), self.interpreter.words[offset + stride - 1]);
@@ -347,7 +348,7 @@ impl<'p, S: Sets> Stepper<'p, S> {
                 }
             }
             site.is_covered = true;
-            let then = site.then;
+            let (then, mut guard) = (site.then, site.presence.unwrap_or(self.sets.all()));
             if then == Then::Stop && status == Status::FINE {
                 self.steps.push(Step { successor: record, products: moving });
             } else if let (Then::Continue(holder), Status::FINE) = (then, status) {
@@ -358,13 +359,11 @@ impl<'p, S: Sets> Stepper<'p, S> {
                     timeout: timeout && holder.is_indivisible,
                 });
             } else {
-                moving = self.sort_unusual(then, status, (source, record), moving, timeout);
+                guard = self.sort_unusual(then, status, (source, record), moving, timeout);
             }
-            if stuck != S::EMPTY {
-                stuck = self.sets.minus(stuck, moving);
-            }
+            moved = self.sets.or(moved, guard);
         }
-        stuck
+        self.sets.minus(products, moved)
     }
 
     /// Gives the products that have moved.

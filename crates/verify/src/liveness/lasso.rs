@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Link, Pairs};
 use crate::graph::{Mover, Outcome};
-use crate::halt::overlap;
 
 /// One step of the graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +38,11 @@ type Route<Set> = Vec<(usize, Link<Set>)>;
 impl<S: Sets> Pairs<'_, S> {
     /// [`runs`](Self::runs) must have examined the witness and recognised it.
     pub fn lasso(&mut self, witness: S::Set) -> Result<Lasso<S::Set>, Limit> {
-        let starts = self.snapshot.initial.iter().find(|&&(_, products)| overlap(&mut self.sets, products, witness));
+        let starts = self.snapshot.initial.iter().find(|&&(_, products)| self.sets.overlap(products, witness));
         let first = starts.expect("a recognised product has an initial state").0;
         let (start, mut fair_for) = (self.pair(first, 0), self.sets.all());
 
-        let (stem, end) = if overlap(&mut self.sets, self.caught, witness) {
+        let (stem, end) = if self.sets.overlap(self.caught, witness) {
             let (stem, last) =
                 self.route(start, witness, |_| true, |this, pair| this.catch(pair, witness).is_some())?;
             let hops = self.hops(&stem);
@@ -84,7 +83,7 @@ impl<S: Sets> Pairs<'_, S> {
     /// How the witness is recognised at this pair without a cycle, if it is.
     fn catch(&mut self, pair: usize, witness: S::Set) -> Option<End> {
         let (state, place) = self.parts(pair);
-        if overlap(&mut self.sets, self.table.row(place, self.snapshot.graph.label(state)?).recognised, witness) {
+        if self.sets.overlap(self.table.row(place, self.snapshot.graph.label(state)?).recognised, witness) {
             return Some(End::Recognised);
         }
         let mut problems = Vec::new();
@@ -150,7 +149,7 @@ impl<S: Sets> Pairs<'_, S> {
             let doing = |this: &mut Self, &(source, link): &(usize, Link<S::Set>)| {
                 let products =
                     this.fulfilling(duty, this.parts(source).0, (link.arc.postponed, link.edge.mover), this.sets.all());
-                Some(products).filter(|&products| overlap(&mut this.sets, products, witness))
+                Some(products).filter(|&products| this.sets.overlap(products, witness))
             };
             let way_out = |this: &mut Self, pair: usize| {
                 let links = this.witness_links(pair, witness).into_iter().filter(|link| is_inside(link.target));

@@ -96,6 +96,7 @@ impl<'a, S: Sets> Expander<'a, S> {
                 since_chores = 0;
                 self.do_chores(&mut batch)?;
             }
+            self.worker.prefetch(&batch);
             for &state in &batch {
                 self.expand(state)?;
                 if self.stepper.steps.len() >= FLUSH_STEPS || self.stepper.buffered() >= FLUSH_WORDS {
@@ -154,10 +155,10 @@ impl<'a, S: Sets> Expander<'a, S> {
     fn expand(&mut self, state: StateId) -> Result<(), Halt> {
         let (source, words) = self.stepper.new_source();
         let pending = self.worker.take(state, words);
-        let mut products = self.stepper.sets.and(pending, self.known.active);
-        if products == S::EMPTY {
+        if !self.stepper.sets.overlap(pending, self.known.active) {
             return Ok(());
         }
+        let mut products = if S::IS_COSTLY { pending } else { self.stepper.sets.and(pending, self.known.active) };
         if !self.known.bad.is_empty() || self.watches_premises {
             self.watch(state, source, products);
         }

@@ -13,7 +13,7 @@ use super::{Path, PathEnd, PathStep};
 use crate::atoms::Letter;
 use crate::goal::BAD_STATES;
 use crate::graph::{Graph, Mover, Role};
-use crate::halt::{Halt, overlap};
+use crate::halt::Halt;
 use crate::liveness::{End, Hop, Lasso};
 use crate::search::movers;
 
@@ -117,8 +117,7 @@ impl<S: Sets> Pathfinder<'_, S> {
         let Some(sighting) = sighting else {
             return Ok(Some(Path { steps: Vec::new(), end: PathEnd::Problem, word: None }));
         };
-        let mut starts =
-            self.initial.iter().filter(|&&(_, products)| overlap(&mut self.stepper.sets, products, witness));
+        let mut starts = self.initial.iter().filter(|&&(_, products)| self.stepper.sets.overlap(products, witness));
         let Some(&(start, _)) = starts.next() else { return Ok(None) };
         if let Some(states) = self.nearest(start, symptom, witness, SHORTEST_WITHIN)? {
             return self.along(states, symptom, witness);

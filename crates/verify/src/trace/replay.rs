@@ -9,7 +9,7 @@ use super::{Path, PathEnd, PathStep};
 use crate::answer::{Ending, Trace, TraceStep};
 use crate::atoms::Letter;
 use crate::goal::{ATOMS, BAD_STATES};
-use crate::halt::{Compiler, Halt, overlap, trust};
+use crate::halt::{Compiler, Halt, trust};
 
 pub struct Replayer<'a> {
     compiler: Compiler<'a>,
@@ -101,7 +101,7 @@ fn replay<S: Sets>(
             let seen = stepper.observe(BAD_STATES, source, sets.all()).to_vec().into_iter();
             let bad = seen.filter(|seen| seen.condition == position && seen.fault.is_none());
             let products = bad.fold(S::EMPTY, |all, seen| stepper.sets.or(all, seen.products));
-            ensure(overlap(&mut stepper.sets, products, witness))?;
+            ensure(stepper.sets.overlap(products, witness))?;
             replay.walker.narrow(products);
             Ending::Violated
         }
@@ -156,7 +156,7 @@ impl<S: Sets> Replay<'_, S> {
         let label = stepper.observe(ATOMS, source, stepper.sets.all()).to_vec();
         let letters = Letter::split(&label, atoms, stepper.sets.all(), &mut stepper.sets);
         if let Some((letter, products)) =
-            letters.into_iter().find(|&(_, products)| overlap(&mut stepper.sets, products, self.witness))
+            letters.into_iter().find(|&(_, products)| stepper.sets.overlap(products, self.witness))
         {
             self.walker.narrow(products);
             if self.word.last() != Some(&letter) {
