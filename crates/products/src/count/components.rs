@@ -9,8 +9,6 @@ use std::ops::Range;
 use crate::{Cnf, Lit, Propagator, Var};
 
 const SMALLEST_CLIQUE: usize = 5;
-/// How many open clauses the centre of the decomposition is worth, against its rim.
-const DEPTH_WEIGHT: f32 = 1000.0;
 const FREE: u32 = u32::MAX;
 
 #[derive(Clone)]
@@ -107,9 +105,9 @@ impl Splitter {
     }
 
     /// Discards every split, and from now on favours the variables of least depth.
-    pub fn start(&mut self, depths: &[u32]) {
+    pub fn start(&mut self, depths: &[u32], weight: f32) {
         let deepest = depths.iter().copied().max().unwrap_or(0).max(1) as f32;
-        self.priority = depths.iter().map(|&depth| DEPTH_WEIGHT * (1.0 - depth as f32 / deepest)).collect();
+        self.priority = depths.iter().map(|&depth| weight * (1.0 - depth as f32 / deepest)).collect();
         self.discard(Split { components: 0..0, free: 0..0, vars_before: depths.len(), shortened_before: 0 });
     }
 

@@ -7,6 +7,7 @@ mod circuit;
 mod components;
 mod conditioned;
 mod decomposition;
+mod gates;
 mod min_fill;
 mod search;
 
@@ -41,7 +42,7 @@ impl Circuit {
     /// Gives up with [`Limit::Work`] after `work` steps, whatever the time limit.
     pub fn compile_within(cnf: &Cnf, budget: &Budget, work: u64) -> Result<Circuit, Limit> {
         let Some(reduced) = Reduced::new(cnf, budget)? else { return Ok(Circuit::void(cnf.var_count())) };
-        let run = || search::trace(&reduced.cnf, budget, FIRST_WORK, work);
+        let run = || search::trace(cnf, &reduced, budget, FIRST_WORK, work);
         let trace = if reduced.cnf.var_count() <= SHALLOW_VARS { run() } else { with_deep_stack(run) }?;
         Ok(Circuit::new(cnf.var_count(), reduced, trace))
     }
@@ -51,7 +52,7 @@ impl Circuit {
 mod tests {
     use super::*;
     use crate::random_cnf::{models, pigeons, random_cnf, random_lits};
-    use crate::{Lit, Var};
+    use crate::{FeatureModel, Formula, Lit, Var};
 
     #[test]
     fn every_answer_agrees_with_the_truth_table() {
@@ -84,7 +85,7 @@ mod tests {
         for _ in 0..500 {
             let cnf = random_cnf(&mut rng, 12);
             let Some(reduced) = Reduced::new(&cnf, &budget).unwrap() else { continue };
-            let trace = search::trace(&reduced.cnf, &budget, rng.u64(..2000), u64::MAX).unwrap();
+            let trace = search::trace(&cnf, &reduced, &budget, rng.u64(..2000), u64::MAX).unwrap();
             let listed: Vec<_> = Circuit::new(cnf.var_count(), reduced, trace).models().collect();
             assert!(listed.len() == models(&cnf).len() && listed.iter().all(|model| cnf.holds(model)));
         }
@@ -102,6 +103,18 @@ mod tests {
             (0..member.index()).for_each(|other| group.add_clause([member.negative(), Var::new(other).negative()]));
         }
         assert_eq!(count(&group, &budget), Ok(UBig::from(301u32)));
+    }
+
+    #[test]
+    fn a_wide_cardinality_gives_a_sum_of_binomials() {
+        let model = FeatureModel::free((0..48).map(|at| format!("F{at}")));
+        let members = || model.feature_vars().map(Formula::from);
+        let bounds = Formula::and([Formula::at_least(23, members()), Formula::at_most(24, members())]);
+        let (cnf, budget) = (model.encode(Some(&bounds)).unwrap().cnf, Budget::default());
+        let reduced = Reduced::new(&cnf, &budget).unwrap().unwrap();
+        let trace = search::trace(&cnf, &reduced, &budget, 0, FIRST_WORK).unwrap();
+        let choose = |members: u64| (0..members).fold(1, |ways, taken| ways * (48 - taken) / (taken + 1));
+        assert_eq!(trace.decisions[trace.root()].count, UBig::from(choose(23) + choose(24)));
     }
 
     #[test]

@@ -8,19 +8,32 @@ use dashu_int::UBig;
 use kindred_source::{Budget, Limit};
 use rustc_hash::FxHashMap;
 
+use super::DEFAULT_COUNT_WORK;
 use super::circuit::{Branch, Decision, Trace};
 use super::components::{Component, Splitter};
 use super::decomposition::{careful_depths, quick_depths};
+use super::gates::input_ranks;
+use crate::reduce::Reduced;
 use crate::work::Meter;
 use crate::{Cnf, Propagator};
 
 /// What storing one decision costs, in steps. It keeps the memory of a count that is given up in bounds.
 const STEPS_PER_DECISION: u64 = 400;
+/// How much the centre of a decomposition counts against its rim, in open clauses, and the same for a strict order.
+const DEPTH_WEIGHT: f32 = 1e3;
+const RANK_WEIGHT: f32 = 1e7;
 
-/// `cnf` must have no unit clause and no empty one.
+/// Searches `reduced`, which must come from `original`.
 ///
-/// After `first_work` steps it starts again with a better decomposition, and keeps the components that it has counted.
-pub(super) fn trace(cnf: &Cnf, budget: &Budget, first_work: u64, work: u64) -> Result<Trace, Limit> {
+/// After `first_work` steps it starts again in other orders, and keeps the components that it has counted.
+pub(super) fn trace(
+    original: &Cnf,
+    reduced: &Reduced,
+    budget: &Budget,
+    first_work: u64,
+    work: u64,
+) -> Result<Trace, Limit> {
+    let cnf = &reduced.cnf;
     let mut search = Search {
         propagator: Propagator::new(cnf),
         splitter: Splitter::new(cnf),
@@ -31,14 +44,17 @@ pub(super) fn trace(cnf: &Cnf, budget: &Budget, first_work: u64, work: u64) -> R
         meter: Meter::new(budget, first_work.min(work)),
     };
     debug_assert!(search.propagator.trail().is_empty() && !search.propagator.is_refuted());
-    search.splitter.start(&quick_depths(cnf.var_count(), search.splitter.scopes()));
-    let mut root = search.branch(0..cnf.var_count(), 0);
-    if matches!(root, Err(Limit::Work)) && work > first_work {
+    let mut root = search.attempt(&quick_depths(cnf.var_count(), search.splitter.scopes()), DEPTH_WEIGHT);
+    let may_retry = |root: &Result<Branch, Limit>| matches!(root, Err(Limit::Work)) && work > first_work;
+    if may_retry(&root)
+        && let Some(ranks) = input_ranks(original, reduced)
+    {
+        search.meter = Meter::new(budget, work.min(DEFAULT_COUNT_WORK) / 4 * 3);
+        root = search.attempt(&ranks, RANK_WEIGHT);
+    }
+    if may_retry(&root) {
         search.meter = Meter::new(budget, work);
-        search.propagator.undo_to(0);
-        search.results.clear();
-        search.splitter.start(&careful_depths(cnf.var_count(), search.splitter.scopes(), budget)?);
-        root = search.branch(0..cnf.var_count(), 0);
+        root = search.attempt(&careful_depths(cnf.var_count(), search.splitter.scopes(), budget)?, DEPTH_WEIGHT);
     }
     search.store([root?, Branch::default()]);
     Ok(search.trace)
@@ -57,6 +73,13 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn attempt(&mut self, depths: &[u32], weight: f32) -> Result<Branch, Limit> {
+        self.propagator.undo_to(0);
+        self.results.clear();
+        self.splitter.start(depths, weight);
+        self.branch(0..depths.len(), 0)
+    }
+
     fn component(&mut self, component: &Component) -> Result<u32, Limit> {
         self.splitter.write_key(component, &mut self.key);
         if let Some(&known) = self.cache.get(&self.key[..]) {
