@@ -20,6 +20,8 @@ pub struct TemporalState<'g, Set> {
     goal: &'g Temporal,
     pub violating: Set,
     pub faulted: Finding<Set>,
+    /// The products that are known to have a run on which the formula's premise holds.
+ assumable: Set,
     /// Whether more search can change nothing.
     pub is_settled: bool,
     pub traces: Vec<Trace<Set>>,
@@ -33,7 +35,7 @@ impl<'g, Set: Copy + Eq> TemporalState<'g, Set> {
             goal,
             violating: S::EMPTY,
             faulted: Finding::new(S::EMPTY),
-            is_settled: false,
+            assumable: S::EMPTY, is_settled: false,
             traces: Vec::new(),
             notes: Vec::new(),
         }
@@ -120,11 +122,16 @@ impl<S: Sets> Examiner<'_, '_, S> {
         drop(pairs);
 
         let passing = sets.minus(sets.all(), violating);
-        if is_settled && passing != S::EMPTY {
+        if is_settled {
             state.notes.extend(automaton.claim_span().map(|span| Note::ClaimBlocks(span, runs.blocked_at_once)));
-            if let Some((span, assumption)) = &state.goal.assumption {
-                let runs = Pairs::new(snapshot, assumption, sets.clone(), self.budget)?.runs(passing)?;
-                let possible = sets.or(runs.recognised, runs.unfinished);
+        }
+        // A small part of the graph mostly shows that the premise can hold, and saves looking at the rest.
+        let unshown = sets.minus(passing, state.assumable);
+        if let Some((span, assumption)) = state.goal.assumption.as_ref().filter(|_| unshown != S::EMPTY) {
+            let runs = Pairs::new(snapshot, assumption, sets.clone(), self.budget)?.runs(unshown)?;
+            state.assumable = sets.or(state.assumable, runs.recognised);
+            if is_settled {
+                let possible = sets.or(state.assumable, runs.unfinished);
                 state.notes.push(Note::Vacuous(*span, sets.minus(passing, possible)));
             }
         }

@@ -121,7 +121,8 @@ impl<S: Sets> Pairs<'_, S> {
         let mut hunt =
             Hunt { duties: self.duties(), pairs: self, open: products, found: S::EMPTY, is_one_product, accepted };
         for place in places {
-            for state in 0..hunt.pairs.reached[place].len() {
+            // Most edges lead to later states, so from the end the search seldom has to go deep.
+ for state in (0..hunt.pairs.reached[place].len()).rev() {
                 if hunt.pairs.reached[place][state] != S::EMPTY && hunt.open != S::EMPTY {
                     components.visit(hunt.pairs.pair(StateId(state as u32), place), &mut hunt)?;
                 }

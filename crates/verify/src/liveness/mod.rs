@@ -180,7 +180,7 @@ impl<'a, S: Sets> Pairs<'a, S> {
 
     /// Finds the products that reach each pair, the earliest state first as in the search.
     fn spread(&mut self, products: S::Set) -> Result<Runs<S::Set>, Limit> {
-        let (snapshot, places) = (self.snapshot, self.table.states());
+        let (snapshot, place_bits) = (self.snapshot, self.table.states().next_power_of_two().ilog2());
         let mut runs = Runs {
             recognised: S::EMPTY,
             faulted: Finding::new(S::EMPTY),
@@ -197,7 +197,7 @@ impl<'a, S: Sets> Pairs<'a, S> {
             let reaching = self.sets.and(reaching, products);
             if reaching != S::EMPTY {
                 self.reached[0][state.index()] = self.sets.or(self.reached[0][state.index()], reaching);
-                waiting.insert(state.index() * places);
+                waiting.insert(state.index() << place_bits);
             }
         }
         for &(state, starting) in snapshot.initial {
@@ -209,7 +209,7 @@ impl<'a, S: Sets> Pairs<'a, S> {
 
         while let Some(key) = waiting.pop() {
             self.pace()?;
-            let (state, place) = (StateId((key / places) as u32), key % places);
+            let (state, place) = (StateId((key >> place_bits) as u32), key & ((1 << place_bits) - 1));
             let here = self.sets.minus(self.reached[place][state.index()], runs.recognised);
             if here == S::EMPTY {
                 continue;
@@ -225,7 +225,7 @@ impl<'a, S: Sets> Pairs<'a, S> {
                 let reached = &mut self.reached[place][state.index()];
                 let joined = self.sets.or(*reached, arriving);
                 if std::mem::replace(reached, joined) != joined {
-                    waiting.insert(state.index() * places + place);
+                    waiting.insert(state.index() << place_bits | place);
                 }
             }
         }
