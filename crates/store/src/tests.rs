@@ -106,7 +106,7 @@ fn a_worklist_gives_the_lowest_first() {
     let (mut list, mut obvious, mut rng) =
         (Worklist::default(), std::collections::BTreeSet::new(), fastrand::Rng::with_seed(1));
     for _ in 0..20_000 {
-        let item = rng.usize(..10_000);
+        let item = rng.usize(..100) * 10_007;
         match rng.u8(..5) {
             0 => assert_eq!(list.remove(item), obvious.remove(&item)),
             1 | 2 => assert_eq!(list.pop(), obvious.pop_first()),

@@ -1,12 +1,14 @@
 //! A set of numbers that gives back the lowest first.
 
-/// A bitmap under a summary bitmap, so that going back to a low number does not rescan all above it.
+/// A bitmap under two levels of summary, so that going back to a low number does not rescan all above it.
 #[derive(Clone, Debug, Default)]
 pub struct Worklist {
     words: Vec<u64>,
     /// A bit for each word that is not zero.
     summary: Vec<u64>,
-    /// The summary is zero below this.
+    /// A bit for each word of the summary that is not zero.
+    top: Vec<u64>,
+    /// The top is zero below this.
     cursor: usize,
     len: usize,
 }
@@ -33,12 +35,18 @@ impl Worklist {
     pub(crate) fn insert_word(&mut self, word: usize, bits: u64) {
         if word >= self.words.len() {
             self.summary.resize(word / 64 + 1, 0);
+ self.top.resize(word / (64 * 64) + 1, 0);
             self.words.resize(self.summary.len() * 64, 0);
         }
         self.len += (bits & !self.words[word]).count_ones() as usize;
+        let was_empty = self.words[word] == 0;
         self.words[word] |= bits;
-        self.summary[word / 64] |= 1 << (word % 64);
-        self.cursor = self.cursor.min(word / 64);
+        if was_empty {
+            let group = word / 64;
+            self.summary[group] |= 1 << (word % 64);
+            self.top[group / 64] |= 1 << (group % 64);
+            self.cursor = self.cursor.min(group / 64);
+        }
     }
 
     pub fn remove(&mut self, item: usize) -> bool {
@@ -60,10 +68,11 @@ impl Worklist {
         if self.len == 0 {
             return None;
         }
-        while self.summary[self.cursor] == 0 {
+        while self.top[self.cursor] == 0 {
             self.cursor += 1;
         }
-        let word = self.cursor * 64 + self.summary[self.cursor].trailing_zeros() as usize;
+        let group = self.cursor * 64 + self.top[self.cursor].trailing_zeros() as usize;
+        let word = group * 64 + self.summary[group].trailing_zeros() as usize;
         let all = self.words[word];
         let left = if most >= 64 { 0 } else { (0..most).fold(all, |bits, _| bits & bits.wrapping_sub(1)) };
         self.remove_word(word, all & !left);
@@ -75,7 +84,11 @@ impl Worklist {
         self.words[word] &= !bits;
         self.len -= bits.count_ones() as usize;
         if self.words[word] == 0 {
-            self.summary[word / 64] &= !(1 << (word % 64));
+            let group = word / 64;
+            self.summary[group] &= !(1 << (word % 64));
+            if self.summary[group] == 0 {
+                self.top[group / 64] &= !(1 << (group % 64));
+            }
         }
     }
 }

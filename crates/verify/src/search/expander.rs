@@ -17,7 +17,7 @@ const BATCH: usize = 512;
 const FAMILY_BATCH: usize = 128;
 /// Successors are stored when there are this many, or they fill this many words: few enough to stay
 /// in the nearest cache, and enough for their table slots to be fetched meanwhile.
-const FLUSH_STEPS: usize = 128;
+const FLUSH_STEPS: usize = 384;
 const FLUSH_WORDS: usize = 1 << 14;
 /// The depth-first probe starts after this many expansions, and then makes one for so many others.
 const PROBE_AFTER: u64 = 100_000;
