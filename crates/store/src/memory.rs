@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use kindred_source::Limit;
+use kindred_source::{Limit, prefetch};
 
 use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
@@ -124,32 +124,4 @@ impl<T: Atom> Rows<T> {
     pub fn row(&self, index: usize) -> &[T] {
         &self.atoms[index * self.width..][..self.width]
     }
-}
-
-/// Starts loading a cache line that will be needed soon.
-#[inline(always)]
-pub fn prefetch<T>(item: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch has no effect on the program, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(item.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch has no effect on the program.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) item, options(nostack, readonly, preserves_flags));
-    }
-    let _ = item;
-}
-
-/// Starts taking a cache line from the other cores, so that a compare-and-swap on it need not wait.
-#[inline(always)]
-pub fn prefetch_to_write<T>(item: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch has no effect on the program. Processors without this one treat it as a no-op.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) item, options(nostack, readonly, preserves_flags));
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    prefetch(item);
 }

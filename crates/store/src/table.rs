@@ -3,10 +3,10 @@
 //! A slot is 32 bits: a row's number plus one, under as many bits of its hash as are left. The index
 //! is rebuilt from the rows when it grows, so the old and the new one never exist together.
 
-use kindred_source::{Budget, Limit};
+use kindred_source::{Budget, Limit, prefetch, prefetch_to_write};
 
 use crate::bucket::{SLOTS, Scan, scan};
-use crate::memory::{Rows, Zeroed, prefetch, prefetch_to_write};
+use crate::memory::{Rows, Zeroed};
 use crate::store::Shape;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};

@@ -35,7 +35,7 @@ impl Worklist {
     pub(crate) fn insert_word(&mut self, word: usize, bits: u64) {
         if word >= self.words.len() {
             self.summary.resize(word / 64 + 1, 0);
- self.top.resize(word / (64 * 64) + 1, 0);
+            self.top.resize(word / (64 * 64) + 1, 0);
             self.words.resize(self.summary.len() * 64, 0);
         }
         self.len += (bits & !self.words[word]).count_ones() as usize;

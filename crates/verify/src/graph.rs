@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use kindred_products::Sets;
 use kindred_semantics::{Observation, Problem};
-use kindred_source::Limit;
+use kindred_source::{Limit, prefetch, reserve_large};
 use kindred_store::StateId;
 use rustc_hash::FxBuildHasher;
 
@@ -110,6 +110,11 @@ impl<S: Sets> Graph<S> {
         (self.nodes.get(state.index())?.label as usize).checked_sub(1)
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, state: StateId) {
+        prefetch(self.nodes.as_ptr().wrapping_add(state.index()));
+    }
+
     /// The state must have a label.
     #[inline(always)]
     pub fn edges(&self, state: StateId) -> impl Iterator<Item = Edge<S::Set>> {
@@ -133,8 +138,10 @@ impl<S: Sets> Graph<S> {
 
     #[inline(always)]
     fn push(&mut self, edge: Edge<S::Set>) {
+        reserve_large(&mut self.targets, 1);
         self.targets.push(edge.target);
         if S::WORDS > 0 {
+            reserve_large(&mut self.products, 1);
             self.products.push(edge.products);
         }
         if self.is_fair {
@@ -146,7 +153,10 @@ impl<S: Sets> Graph<S> {
     #[inline]
     pub fn add(&mut self, state: StateId, label: usize, edges: &[Edge<S::Set>], sets: &mut S) -> Result<(), Limit> {
         if state.index() >= self.nodes.len() {
-            self.nodes.resize(state.index() + 1024, Node::default());
+            let len = state.index() + 1024;
+            let more = len - self.nodes.len();
+            reserve_large(&mut self.nodes, more);
+            self.nodes.resize(len, Node::default());
         }
         let mut own = self.positions(state);
         if own.is_empty() {

@@ -21,7 +21,7 @@ pub struct TemporalState<'g, Set> {
     pub violating: Set,
     pub faulted: Finding<Set>,
     /// The products that are known to have a run on which the formula's premise holds.
- assumable: Set,
+    assumable: Set,
     /// Whether more search can change nothing.
     pub is_settled: bool,
     pub traces: Vec<Trace<Set>>,
@@ -35,7 +35,8 @@ impl<'g, Set: Copy + Eq> TemporalState<'g, Set> {
             goal,
             violating: S::EMPTY,
             faulted: Finding::new(S::EMPTY),
-            assumable: S::EMPTY, is_settled: false,
+            assumable: S::EMPTY,
+            is_settled: false,
             traces: Vec::new(),
             notes: Vec::new(),
         }

@@ -1,5 +1,7 @@
 //! Strongly connected components, by the path-based algorithm (Gabow 2000) without recursion.
 
+use kindred_source::{prefer_huge_pages, prefetch};
+
 const DONE: u32 = u32::MAX;
 
 pub struct Components {
@@ -38,7 +40,9 @@ pub trait Visitor {
 
 impl Components {
     pub fn new(nodes: usize) -> Self {
-        Self { numbers: vec![0; nodes], stack: Vec::new(), roots: Vec::new(), path: Vec::new(), successors: Vec::new() }
+        let numbers = vec![0; nodes];
+        prefer_huge_pages(numbers.as_ptr(), nodes);
+        Self { numbers, stack: Vec::new(), roots: Vec::new(), path: Vec::new(), successors: Vec::new() }
     }
 
     /// Finds the components that can be reached from `start` and have not been found before.
@@ -71,8 +75,11 @@ impl Components {
         self.numbers[node] = position + 1;
         self.stack.push(node);
         self.roots.push((position, false));
-        self.path.push((position, self.successors.len()));
-        visitor.successors(node, &mut self.successors)
+        let first = self.successors.len();
+        self.path.push((position, first));
+        visitor.successors(node, &mut self.successors)?;
+        self.successors[first..].iter().for_each(|&next| prefetch(self.numbers.as_ptr().wrapping_add(next)));
+        Ok(())
     }
 
     #[inline(always)]

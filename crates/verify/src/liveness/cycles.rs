@@ -122,7 +122,7 @@ impl<S: Sets> Pairs<'_, S> {
             Hunt { duties: self.duties(), pairs: self, open: products, found: S::EMPTY, is_one_product, accepted };
         for place in places {
             // Most edges lead to later states, so from the end the search seldom has to go deep.
- for state in (0..hunt.pairs.reached[place].len()).rev() {
+            for state in (0..hunt.pairs.reached[place].len()).rev() {
                 if hunt.pairs.reached[place][state] != S::EMPTY && hunt.open != S::EMPTY {
                     components.visit(hunt.pairs.pair(StateId(state as u32), place), &mut hunt)?;
                 }
@@ -264,7 +264,9 @@ impl<S: Sets, F: FnMut(&[usize])> Visitor for Hunt<'_, '_, S, F> {
 
     #[inline(always)]
     fn successors(&mut self, pair: usize, successors: &mut Vec<usize>) -> Result<(), Limit> {
+        let first = successors.len();
         self.pairs.cyclic_links(pair, self.open, |_, link| successors.push(link.target));
+        successors[first..].iter().for_each(|&next| self.pairs.snapshot.graph.prefetch(self.pairs.parts(next).0));
         self.pairs.pace()
     }
 

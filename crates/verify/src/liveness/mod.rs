@@ -11,7 +11,7 @@ mod table;
 
 use kindred_products::Sets;
 use kindred_semantics::Problem;
-use kindred_source::{Budget, Limit};
+use kindred_source::{Budget, Limit, large_vec};
 use kindred_store::{StateId, View, Worklist};
 
 use crate::automaton::Recogniser;
@@ -174,7 +174,7 @@ impl<'a, S: Sets> Pairs<'a, S> {
     fn make_room(&mut self, place: usize) -> Result<(), Limit> {
         let states = self.snapshot.view.id_bound();
         self.budget.check_room((states * size_of::<S::Set>()) as u64)?;
-        self.reached[place] = vec![S::EMPTY; states];
+        self.reached[place] = large_vec(S::EMPTY, states);
         Ok(())
     }
 
