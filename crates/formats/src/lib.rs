@@ -1,6 +1,8 @@
 //! Readers and writers of model and feature-model files for Kindred.
 
+pub mod fts;
 pub mod promela;
+pub mod temporal;
 
 mod features;
 mod xml;

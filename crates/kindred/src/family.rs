@@ -3,18 +3,19 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use kindred_formats::promela::Promela;
 use kindred_formats::read_selection;
+use kindred_formats::temporal::Logic;
 use kindred_model::{Model, Property, Requirement};
 use kindred_products::{FeatureModel, Formula, ProductSet, SetTask, Sets, Space};
 use kindred_source::{Budget, Diagnostic, FileId, Sources, with_deep_stack};
 use kindred_verify::{Answer, Checked, Explored, Settings, Unreached};
 
 use crate::Error;
+use crate::behaviour::Behaviour;
 use crate::open::{FeatureSource, Opening, read_behaviour, read_features};
 
 pub struct Family {
-    behaviour: Promela,
+    behaviour: Box<dyn Behaviour>,
     features: FeatureModel,
     feature_file: Option<PathBuf>,
     ignores_features: bool,
@@ -40,13 +41,17 @@ impl Family {
     pub fn parse(sources: &mut Sources, file: FileId, opening: &Opening) -> Result<Family, Diagnostic> {
         with_deep_stack(|| {
             let mut behaviour = read_behaviour(sources, file, opening)?;
-            let (feature_file, features) = match read_features(sources, file, &opening.features)? {
+            let found = match behaviour.own_features().filter(|_| opening.features == FeatureSource::Beside) {
+                Some((file, features)) => Some((sources[file].path.clone(), features)),
+                None => read_features(sources, file, &opening.features)?,
+            };
+            let (feature_file, features) = match found {
                 Some((path, features)) => (Some(path), features),
-                None => (None, FeatureModel::free(behaviour.model.features.iter().map(|feature| &feature.name))),
+                None => (None, FeatureModel::free(behaviour.model().features.iter().map(|feature| &feature.name))),
             };
             let ignores_features = opening.features == FeatureSource::Ignored;
             let features = if ignores_features { FeatureModel::default() } else { features };
-            behaviour.allow_features(features.features().iter().map(|feature| feature.name.as_str()));
+            behaviour.allow_features(&features);
             if let Some(path) = &opening.properties {
                 let file = sources.read(path)?;
                 behaviour.read_properties(sources, file)?;
@@ -58,7 +63,7 @@ impl Family {
     }
 
     pub fn model(&self) -> &Model {
-        &self.behaviour.model
+        self.behaviour.model()
     }
 
     pub fn feature_model(&self) -> &FeatureModel {
@@ -75,7 +80,7 @@ impl Family {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.behaviour.warnings.iter().chain(&self.features.warnings)
+        self.behaviour.warnings().iter().chain(&self.features.warnings)
     }
 
     /// Keeps the products that satisfy a feature expression, or the one in `@FILE`.
@@ -86,9 +91,17 @@ impl Family {
 
     /// Reads an LTL formula over the model's variables, macros and features.
     pub fn ltl(&mut self, sources: &mut Sources, formula: &str) -> Result<Property, Diagnostic> {
+        self.formula(sources, formula, Logic::Ltl)
+    }
+
+    /// Reads a CTL formula, with the same atoms.
+    pub fn ctl(&mut self, sources: &mut Sources, formula: &str) -> Result<Property, Diagnostic> {
+        self.formula(sources, formula, Logic::Ctl)
+    }
+
+    fn formula(&mut self, sources: &mut Sources, formula: &str, logic: Logic) -> Result<Property, Diagnostic> {
         let file = sources.add("<formula>", formula);
-        let requirement = Requirement::Ltl(with_deep_stack(|| self.behaviour.parse_ltl(sources, file))?);
-        Ok(Property { name: formula.trim().to_owned(), requirement })
+        Ok(Property::new(formula.trim(), with_deep_stack(|| self.behaviour.formula(sources, file, logic))?))
     }
 
     /// A property that is stored in or beside the model.
@@ -107,7 +120,7 @@ impl Family {
 
     /// Safety, and every stored property.
     pub fn default_properties(&self) -> Vec<Property> {
-        let safety = Property { name: "safety".into(), requirement: Requirement::Safety };
+        let safety = Property::new("safety", Requirement::Safety);
         std::iter::once(safety).chain(self.model().properties.iter().cloned()).collect()
     }
 
@@ -170,6 +183,10 @@ impl Family {
 
     /// The one selected product as a model in the language's plain form, for its own tools.
     pub fn product_text(&self, budget: &Budget) -> Result<String, Error> {
+        let Some(promela) = self.behaviour.as_promela() else {
+            let error = Diagnostic::error("only a model in Promela can be written as Promela");
+            return Err(error.help("write a .fts or .dot file").into());
+        };
         with_deep_stack(|| {
             let space = self.space(budget)?;
             let Some(product) = space.only_element().filter(|product| product.len() == self.model().features.len())
@@ -187,7 +204,7 @@ impl Family {
                     .help(help)
                     .into());
             };
-            Ok(self.behaviour.project(&product))
+            Ok(promela.project(&product))
         })
     }
 }

@@ -43,6 +43,7 @@
 //!
 //! Readers recurse over the nesting of a text. Call them inside [`with_deep_stack`] for files you did not write.
 
+mod behaviour;
 mod error;
 mod family;
 mod open;
@@ -51,6 +52,7 @@ mod product_line;
 pub use dashu_int::UBig;
 pub use error::Error;
 pub use family::{Family, Findings};
+pub use kindred_formats::fts::FtsFormat;
 pub use kindred_formats::{FeatureFormat, read_feature_model, read_selection};
 pub use kindred_model::{Property, Requirement};
 pub use kindred_products::sample::Strength;

@@ -3,20 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use kindred_formats::fts::FtsFormat;
 use kindred_formats::{FeatureFormat, promela, read_feature_model};
 use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources, Span};
+
+use crate::behaviour::Behaviour;
 
 /// The language of a behavioural model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Promela,
+    /// An explicit featured transition system.
+    Fts(FtsFormat),
 }
 
 /// Where the feature model comes from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum FeatureSource {
-    /// The one file beside the model with the same stem. If there is none, the features are free.
+    /// The one that the model holds, or else the one file beside the model with the same stem. If there is none, the features are free.
     #[default]
     Beside,
     File(PathBuf),
@@ -44,8 +49,10 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self, Diagnostic> {
         match name.to_lowercase().as_str() {
             "promela" | "fpromela" => Ok(Format::Promela),
+            "vibes" => Ok(Format::Fts(FtsFormat::Vibes)),
+            "dot" | "fts4vmc" => Ok(Format::Fts(FtsFormat::Dot)),
             _ => Err(Diagnostic::error(format!("`{name}` is no format of behavioural models"))
-                .help("the only one is `promela`")),
+                .help("they are `promela`, `vibes` and `dot`")),
         }
     }
 }
@@ -55,7 +62,8 @@ impl Format {
 
     pub fn of_extension(path: &Path) -> Option<Format> {
         let extension = path.extension()?;
-        Self::PROMELA_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)).then_some(Format::Promela)
+        let is_promela = Self::PROMELA_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+        if is_promela { Some(Format::Promela) } else { FtsFormat::of_extension(path).map(Format::Fts) }
     }
 
     fn detect(path: &Path, file: FileId, text: &str) -> Result<Format, Diagnostic> {
@@ -66,13 +74,14 @@ impl Format {
                 .label(Span::new(file, 0..0), "this file declares a module");
             return Err(error.help("if it is Promela, say so with --from promela"));
         }
-        if let Some(format) = Self::of_extension(path) {
+        let fits = |format: &Format| !matches!(format, Format::Fts(_)) || FtsFormat::detect(path, text).is_some();
+        if let Some(format) = Self::of_extension(path).filter(fits) {
             return Ok(format);
         }
         let error = Diagnostic::error(format!("{} is no behavioural model of a known format", path.display()));
         Err(match FeatureFormat::detect(path, text) {
             Some(_) => error.help("it is a feature model: give it with --features, or to `kindred features`"),
-            None => error.help("end its name in .pml, or name its format with --from promela"),
+            None => error.help("end its name in .pml, .fts or .dot, or name its format with --from"),
         })
     }
 }
@@ -81,13 +90,16 @@ pub(crate) fn read_behaviour(
     sources: &mut Sources,
     file: FileId,
     opening: &Opening,
-) -> Result<promela::Promela, Diagnostic> {
+) -> Result<Box<dyn Behaviour>, Diagnostic> {
     match opening.format.map_or_else(|| Format::detect(&sources[file].path, file, &sources[file].text), Ok)? {
-        Format::Promela => promela::read(
-            sources,
-            file,
-            &promela::Options { constants: opening.constants.clone(), features: Vec::new() },
-        ),
+        Format::Promela => {
+            let options = promela::Options { constants: opening.constants.clone(), features: Vec::new() };
+            Ok(Box::new(promela::read(sources, file, &options)?))
+        }
+        Format::Fts(_) if let Some((name, _)) = opening.constants.first() => {
+            Err(Diagnostic::error(format!("a transition system has no constant `{name}`")).help("leave out --const"))
+        }
+        Format::Fts(format) => Ok(Box::new(format.parse(sources, file)?)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use kindred_source::Span;
 
-use crate::{BinaryOp, FeatureId, LocationId, MachineId, Mark, UnaryOp, VariableId};
+use crate::{ActionId, BinaryOp, FeatureId, LocationId, MachineId, Mark, UnaryOp, VariableId};
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -48,6 +48,10 @@ pub enum ExprKind {
     LocationNumber(Box<Expr>),
     /// The priority of the process with this id, or 0.
     Priority(Box<Expr>),
+    /// Whether a step can start with an edge that has this action. Only in properties.
+    Can(ActionId),
+    /// Whether the state has no step, and some process is not at a [`Mark::End`]. Only in properties.
+    Deadlock,
 }
 
 /// One element of a variable, with an index for each dimension. An index out of range is a fault.
@@ -117,6 +121,8 @@ impl Expr {
             | ExprKind::OwnId
             | ExprKind::ProcessCount
             | ExprKind::LastMover
+            | ExprKind::Can(_)
+            | ExprKind::Deadlock
             | ExprKind::AnyAt(_) => {}
             ExprKind::Read(place) => place.indices.iter().for_each(inside),
             ExprKind::Unary(_, operand)

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::{ChannelType, Enumeration, Feature, Location, Machine, Model, Variable};
+use crate::{ActionType, ChannelType, Enumeration, Feature, Location, Machine, Model, Variable};
 
 macro_rules! id {
     ($id:ident, $owner:ident . $table:ident : $item:ty) => {
@@ -40,5 +40,6 @@ id!(FeatureId, Model.features: Feature);
 id!(EnumerationId, Model.enumerations: Enumeration);
 id!(VariableId, Model.variables: Variable);
 id!(ChannelTypeId, Model.channel_types: ChannelType);
+id!(ActionId, Model.actions: ActionType);
 id!(MachineId, Model.machines: Machine);
 id!(LocationId, Machine.locations: Location);

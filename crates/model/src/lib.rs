@@ -4,17 +4,21 @@
 //! Processes interleave and talk through variables and channels. Features are constants of a
 //! product and may stand in any expression. The comments on these types are the semantics.
 
+mod ctl;
 mod data;
 mod expr;
 mod ids;
+mod label;
 mod machine;
 mod operators;
 mod property;
 mod union;
 
+pub use ctl::{Ctl, Quantifier};
 pub use data::{ChannelType, Enumeration, Initial, Notation, Overflow, Segment, Type, Variable};
 pub use expr::{ChannelQuery, Expr, ExprKind, Pattern, Place, ProcessRef, Selection};
-pub use ids::{ChannelTypeId, EnumerationId, FeatureId, LocationId, MachineId, VariableId};
+pub use ids::{ActionId, ChannelTypeId, EnumerationId, FeatureId, LocationId, MachineId, VariableId};
+pub use label::{ActionKind, ActionType, Label, Presentation};
 pub use machine::{Action, Control, Edge, Effect, Location, Machine, Mark, Placement, Text};
 pub use operators::{BinaryOp, UnaryOp};
 pub use property::{Direction, Event, Ltl, Monitor, MonitorKind, MonitorLocation, Property, Requirement};
@@ -31,12 +35,14 @@ pub struct Model {
     /// Global and local ones together. They are initialised in this order.
     pub variables: Vec<Variable>,
     pub channel_types: Vec<ChannelType>,
+    pub actions: Vec<ActionType>,
     pub machines: Vec<Machine>,
     /// The processes that exist at the start. A process's id is its position.
     pub processes: Vec<Process>,
     pub monitors: Vec<Monitor>,
     /// The properties stored in the model.
     pub properties: Vec<Property>,
+    pub presentation: Presentation,
 }
 
 /// A Boolean feature, bound to the feature model by its name.

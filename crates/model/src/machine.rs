@@ -8,7 +8,7 @@
 
 use kindred_source::Span;
 
-use crate::{Expr, LocationId, MachineId, Pattern, Place, Selection};
+use crate::{Expr, Label, LocationId, MachineId, Pattern, Place, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Machine {
@@ -49,6 +49,8 @@ pub struct Edge {
     pub yields_to: Vec<usize>,
     pub guard: Option<Expr>,
     pub action: Action,
+    /// With none, the edge is silent.
+    pub label: Option<Label>,
     /// Run in order after the action; in a rendezvous the sender's first.
     pub effects: Vec<Effect>,
     pub target: LocationId,
@@ -141,6 +143,7 @@ impl Edge {
             yields_to: Vec::new(),
             guard: None,
             action: Action::Internal,
+            label: None,
             effects: Vec::new(),
             target,
             control: Control::Release,

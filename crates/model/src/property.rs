@@ -2,12 +2,21 @@
 
 use kindred_source::Span;
 
-use crate::{Expr, Machine};
+use crate::{Ctl, Expr, Machine};
 
 #[derive(Clone, Debug)]
 pub struct Property {
     pub name: String,
     pub requirement: Requirement,
+    /// A condition on features. The property holds for the products that do not satisfy it.
+    pub scope: Option<Expr>,
+}
+
+impl Property {
+    /// A property of all products.
+    pub fn new(name: impl Into<String>, requirement: Requirement) -> Self {
+        Self { name: name.into(), requirement, scope: None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -19,6 +28,10 @@ pub enum Requirement {
     NoDeadlock,
     /// Every run satisfies the formula. A run that can go no further repeats its last state.
     Ltl(Ltl),
+    /// The initial state satisfies the formula.
+    Ctl(Ctl),
+    /// On every run, each state with the first condition has the second too, or is followed by one that has.
+    LeadsTo(Expr, Expr),
     /// No run is matched by the claim, which takes one step on each state of the run, the first included.
     ///
     /// It matches by reaching a location with an [`Exit`](crate::Action::Exit) edge, by an assertion
@@ -92,6 +105,12 @@ pub enum MonitorKind {
 }
 
 impl Ltl {
+    /// What [`Requirement::LeadsTo`] says.
+    pub fn leads_to(trigger: &Expr, response: &Expr) -> Ltl {
+        let atom = |expr: &Expr| Box::new(Ltl::Atom(expr.clone()));
+        Ltl::Always(Box::new(Ltl::Implies(atom(trigger), Box::new(Ltl::Eventually(atom(response))))))
+    }
+
     /// The formulas directly inside this one.
     pub fn operands(&self) -> impl Iterator<Item = &Ltl> {
         let (first, second) = match self {

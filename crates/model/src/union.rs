@@ -38,6 +38,8 @@ impl Model {
         for requirement in requirements {
             match requirement {
                 Requirement::Ltl(formula) => rest.extend(atoms(formula)),
+                Requirement::Ctl(formula) => rest.extend(formula.atoms()),
+                Requirement::LeadsTo(trigger, response) => rest.extend([trigger, response]),
                 Requirement::Never(claim) => machines.push(claim),
                 _ => {}
             }

@@ -2,6 +2,7 @@
 
 use kindred_model::{BinaryOp, ChannelQuery, ChannelType, Expr, ExprKind, Pattern, Place, ProcessRef, Selection};
 
+use crate::moves::Move;
 use crate::state::{Fault, Process, State, System};
 
 /// A state as one process, or a property, sees it.
@@ -59,6 +60,13 @@ impl<'a> View<'a> {
                 }
                 self.find(index, patterns, *selection)?.is_some().into()
             }
+            ExprKind::Can(action) => {
+                let attempts = system.ranked_attempts(state, false);
+                let edge = |first: Move| &system.location(&state.processes[first.process]).edges[first.edge];
+                let mut labels = attempts.iter().filter_map(|attempt| edge(attempt.first).label.as_ref());
+                labels.any(|label| label.action == *action).into()
+            }
+            ExprKind::Deadlock => (system.first_attempts(state).0.is_empty() && !system.all_at_end(state)).into(),
             ExprKind::Timeout => self.timeout.into(),
             ExprKind::OwnId => self.process.expect("only a process has an id") as i32,
             ExprKind::ProcessCount => state.processes.len() as i32,

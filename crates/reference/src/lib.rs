@@ -9,6 +9,7 @@
 //! - Under weak fairness, a process is enabled where it can start a step, which a rendezvous receiver
 //!   cannot. It moves in every step in which it has a part. Stuttering and endless atomic steps are fair.
 
+mod ctl;
 mod cycles;
 mod evaluate;
 mod explore;

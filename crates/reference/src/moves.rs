@@ -122,7 +122,7 @@ impl<'a> View<'a> {
 
 impl System<'_> {
     /// What all processes can start, of those with the highest priority that can start anything.
-    fn ranked_attempts(&self, state: &State, timeout: bool) -> Vec<Attempt> {
+    pub fn ranked_attempts(&self, state: &State, timeout: bool) -> Vec<Attempt> {
         let of = |process| View { timeout, ..self.view(state, Some(process)) }.attempts(true);
         let mut attempts: Vec<Attempt> = (0..state.processes.len()).flat_map(of).collect();
         let priority = |attempt: &Attempt| state.processes[attempt.first.process].priority;

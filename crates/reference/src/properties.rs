@@ -59,6 +59,8 @@ impl Reference<'_> {
             Requirement::Assertions => violated_if(self.can_fail() || self.can_fault()),
             Requirement::NoDeadlock => violated_if(self.can_deadlock()),
             Requirement::Ltl(formula) => self.check_ltl(formula, fairness),
+            Requirement::LeadsTo(trigger, response) => self.check_ltl(&Ltl::leads_to(trigger, response), fairness),
+            Requirement::Ctl(formula) => self.check_ctl(formula),
             Requirement::Never(claim) => {
                 let rules = Rules { stutters: true, counts_failures: true, ..rules };
                 self.search(claim.start.index(), rules, |state, at| self.claim_reaction(claim, state, at))

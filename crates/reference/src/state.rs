@@ -150,6 +150,8 @@ pub fn reads_last_mover(requirement: &Requirement) -> bool {
     }
     match requirement {
         Requirement::Ltl(formula) => in_formula(formula),
+        Requirement::Ctl(formula) => formula.atoms().into_iter().any(is_last_mover),
+        Requirement::LeadsTo(trigger, response) => is_last_mover(trigger) || is_last_mover(response),
         Requirement::Never(claim) => machine_reads_last_mover(claim),
         _ => false,
     }

@@ -50,6 +50,9 @@ pub struct PropertyReport {
     pub exclusion: Option<String>,
     pub states: u64,
     pub traces: Vec<TraceReport>,
+    /// Runs that show why a CTL formula holds.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<TraceReport>,
     pub warnings: Vec<Warning>,
 }
 
@@ -108,6 +111,7 @@ impl PropertyReport {
                 .flatten(),
             states: answer.states,
             traces: answer.traces.iter().map(|trace| subject.trace(trace)).collect(),
+            witnesses: answer.witnesses.iter().map(|trace| subject.witness(trace)).collect(),
             warnings: answer.notes.iter().map(warning).collect(),
         }
     }
@@ -244,6 +248,10 @@ impl CheckReport {
             let number = if result.traces.len() > 1 { format!(" {}", index + 1) } else { String::new() };
             writeln!(out, "\n  {HEADING}Trace{number}{HEADING:#}{}", self.scope(&trace.products))?;
             trace.write_text(out)?;
+        }
+        for witness in &result.witnesses {
+            writeln!(out, "\n  {HEADING}Witness{HEADING:#}{}", self.scope(&witness.products))?;
+            witness.write_text(out)?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod json;
 mod sets;
 mod text;
 pub mod trace;
+mod transitions;
 
 pub use diagnostic::render_diagnostic;
 pub use json::write_json;

@@ -46,6 +46,8 @@ pub struct StepReport {
 pub struct Statement {
     pub process: usize,
     pub machine: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
     #[serde(flatten)]
     pub place: Place,
 }
@@ -72,6 +74,8 @@ pub enum EndingReport {
         blocked: Vec<Statement>,
     },
     Violated,
+    /// The end of a witness.
+    Satisfied,
     /// The steps from the one at position `start` on repeat for ever.
     Loop {
         start: usize,
@@ -95,7 +99,8 @@ impl Subject<'_> {
         Statement {
             process: taken.process,
             machine: self.model[taken.machine].name.clone(),
-            place: self.place(taken.edge(self.model).span),
+            place: self.edge_place(taken.machine, taken.location, taken.edge(self.model)),
+            action: self.action(taken.edge(self.model)),
         }
     }
 
@@ -105,7 +110,8 @@ impl Subject<'_> {
         let statement = |at: &ProcessAt| Statement {
             process: at.process,
             machine: self.model[at.machine].name.clone(),
-            place: self.place(location(at).edges.first().map_or(location(at).span, |edge| edge.span)),
+            place: self.location_place(location(at)),
+            action: None,
         };
         processes.iter().filter(|at| !location(at).has(kindred_model::Mark::End)).map(statement).collect()
     }
@@ -134,6 +140,15 @@ impl Subject<'_> {
             atomic: !taken.ends_step,
             endless,
             problem: taken.problem.map(|problem| problem.kind.to_string()),
+        }
+    }
+
+    pub fn witness(&self, trace: &Trace<ProductSet>) -> TraceReport {
+        let report = self.trace(trace);
+        if trace.ending == Ending::Violated {
+            TraceReport { ending: EndingReport::Satisfied, ..report }
+        } else {
+            report
         }
     }
 
@@ -246,6 +261,7 @@ impl TraceReport {
         let ending = match &self.ending {
             EndingReport::Problem { problem, place } => format!("Error at {place}: {problem}: {}", place.text),
             EndingReport::Deadlock { .. } => "Deadlock. These processes wait for ever:".into(),
+            EndingReport::Satisfied => "The property is now satisfied, whatever follows.".into(),
             EndingReport::Violated => "The property is now violated, whatever follows.".into(),
             EndingReport::Loop { .. } if loop_number == number => format!("Step {number} repeats for ever."),
             EndingReport::Loop { .. } => format!("Steps {loop_number} to {number} repeat for ever."),
@@ -256,7 +272,8 @@ impl TraceReport {
                 "Nothing can move, so this state stays for ever. These processes wait:".into()
             }
         };
-        writeln!(out, "    {BAD}{ending}{BAD:#}")?;
+        let style = if matches!(self.ending, EndingReport::Satisfied) { crate::GOOD } else { BAD };
+        writeln!(out, "    {style}{ending}{style:#}")?;
         blocked.iter().try_for_each(|statement| columns.write(out, "", statement, ""))
     }
 }

@@ -26,6 +26,8 @@ pub struct Answer<Set> {
     /// The states stored by the search that gave this answer.
     pub states: u64,
     pub traces: Vec<Trace<Set>>,
+    /// Runs that show why it holds, for a formula that asks for one.
+    pub witnesses: Vec<Trace<Set>>,
     pub notes: Vec<Note<Set>>,
 }
 
@@ -82,6 +84,12 @@ pub enum Ending {
 }
 
 impl<Set> Answer<Set> {
+    /// With nothing to show. A limit leaves all other products undecided.
+    pub fn new(violating: Set, limit: Option<Limit>) -> Self {
+        let (traces, witnesses, notes) = Default::default();
+        Self { violating, doubt: limit.map(Doubt::Limit), states: 0, traces, witnesses, notes }
+    }
+
     pub fn map<Other>(self, mut map: impl FnMut(Set) -> Other) -> Answer<Other> {
         let note = |note| match note {
             Note::Vacuous(span, products) => Note::Vacuous(span, map(products)),
@@ -96,6 +104,7 @@ impl<Set> Answer<Set> {
                 Doubt::Fault(problem, products) => Doubt::Fault(problem, map(products)),
             }),
             states: self.states,
+            witnesses: self.witnesses.into_iter().map(|trace| trace.map(&mut map)).collect(),
             traces: self.traces.into_iter().map(|trace| trace.map(&mut map)).collect(),
         }
     }

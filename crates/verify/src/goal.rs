@@ -47,7 +47,8 @@ pub fn survives_reordering(requirement: &Requirement, is_fair: bool) -> bool {
         Requirement::Safety | Requirement::Assertions | Requirement::NoDeadlock => true,
         Requirement::Ltl(formula) => bad_state(formula, true).is_some() || !is_fair && !counts_steps(formula),
         Requirement::NoAcceptCycle | Requirement::Progress => !is_fair,
-        Requirement::Never(_) => false,
+        Requirement::LeadsTo(..) => !is_fair,
+        Requirement::Never(_) | Requirement::Ctl(_) => false,
     }
 }
 
@@ -78,6 +79,8 @@ impl Goals {
             Requirement::Assertions => Goal::Safety { assertions: true, deadlock: false },
             Requirement::NoDeadlock => Goal::Safety { assertions: false, deadlock: true },
             Requirement::Ltl(formula) => self.formula(formula),
+            Requirement::LeadsTo(trigger, response) => self.formula(&Ltl::leads_to(trigger, response)),
+            Requirement::Ctl(_) => unreachable!("CTL has an engine of its own"),
             Requirement::Never(claim) => temporal(Recogniser::claim(claim, &mut self.atoms)),
             Requirement::NoAcceptCycle => {
                 temporal(Recogniser::cycles(&Ltl::Always(any_at(Mark::Accept)), true, &mut self.atoms))

@@ -54,14 +54,14 @@ fn random_properties(
 ) -> Vec<Property> {
     use Requirement::*;
     let mut all: Vec<Property> = [Safety, Assertions, NoDeadlock, Progress, NoAcceptCycle]
-        .map(|requirement| Property { name: format!("{requirement:?}"), requirement })
+        .map(|requirement| Property::new(format!("{requirement:?}"), requirement))
         .into();
     all.extend(read.model.properties.clone());
     for _ in 0..4 {
         let may_use_next = rng.u8(..4) == 0;
         let name = sample.formula(rng, may_use_next);
         let file = sources.add("formula", &name);
-        all.push(Property { name, requirement: Ltl(read.parse_ltl(sources, file).unwrap()) });
+        all.push(Property::new(name, Ltl(read.parse_ltl(sources, file).unwrap())));
     }
     // The plain checker keeps in its states what the model's own properties read.
     read.model.properties.clone_from(&all);

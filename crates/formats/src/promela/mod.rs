@@ -12,7 +12,7 @@ mod preprocess;
 mod project;
 mod syntax;
 
-use kindred_model::{Ltl, Model, Property};
+use kindred_model::{Expr, ExprKind, Ltl, Model, Property};
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
 use lower::{Lowerer, Tables};
@@ -101,6 +101,23 @@ impl Promela {
     fn lowerer(&mut self) -> Lowerer<'_> {
         let Self { model, warnings, preprocessor, vocabulary, tables, .. } = self;
         Lowerer::new(&preprocessor.names, vocabulary, tables, model, warnings)
+    }
+}
+
+impl crate::temporal::Conditions for Promela {
+    /// `deadlock` is the atom unless the model has its own use for the name.
+    fn condition(&mut self, sources: &mut Sources, span: Span) -> Result<Expr, Diagnostic> {
+        let text = sources.text(span).to_owned();
+        let file = sources.add(sources[span.file].path.clone(), &text);
+        let tokens = self.preprocessor.run(sources, file)?;
+        let condition = parse::formula(tokens, &self.preprocessor.names, &mut self.vocabulary)?;
+        let mut lowerer = self.lowerer();
+        let condition = match lowerer.expression(&condition) {
+            Err(_) if text == "deadlock" => Expr::new(ExprKind::Deadlock, span),
+            other => other?,
+        };
+        lowerer.build_machines()?;
+        Ok(condition)
     }
 }
 

@@ -26,6 +26,9 @@ pub struct Check {
     /// Every run satisfies this formula
     #[arg(long, value_name = "FORMULA", help_heading = "Properties")]
     ltl: Vec<String>,
+    /// The initial state satisfies this formula, such as 'AG EF idle'
+    #[arg(long, value_name = "FORMULA", help_heading = "Properties")]
+    ctl: Vec<String>,
     /// A property stored in the model: an `ltl` block or a never claim
     #[arg(long, value_name = "NAME", help_heading = "Properties")]
     property: Vec<String>,
@@ -68,13 +71,13 @@ impl Check {
         ];
         let mut given = Vec::new();
         for (id, name, _, requirement) in flags.into_iter().filter(|flag| !flag.2.is_empty()) {
-            given.extend(
-                positions(id)
-                    .map(|position| (position, Property { name: name.into(), requirement: requirement.clone() })),
-            );
+            given.extend(positions(id).map(|position| (position, Property::new(name, requirement.clone()))));
         }
         for (position, formula) in positions("ltl").zip(&self.ltl) {
             given.push((position, family.ltl(sources, formula)?));
+        }
+        for (position, formula) in positions("ctl").zip(&self.ctl) {
+            given.push((position, family.ctl(sources, formula)?));
         }
         for (position, name) in positions("property").zip(&self.property) {
             given.push((position, family.property(name)?));

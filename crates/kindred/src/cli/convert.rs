@@ -25,7 +25,7 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, context: &mut Context) -> Outcome {
-        if self.output.extension().is_some() && Format::of_extension(&self.output).is_none() {
+        if self.output.extension().is_some() && Format::of_extension(&self.output) != Some(Format::Promela) {
             let error =
                 Diagnostic::error(format!("the name {} tells no format that can be written", self.output.display()));
             return Err(error.help("end it in .pml").into());

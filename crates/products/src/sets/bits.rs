@@ -74,6 +74,10 @@ impl<const N: usize> Sets for Bits<N> {
         self.features[feature]
     }
 
+    fn reinterpreted(&mut self, all: [u64; N], features: &[[u64; N]]) -> Self {
+        Self { all, features: features.iter().map(|&having| both(having, all)).collect(), ..self.clone() }
+    }
+
     #[inline]
     fn and(&mut self, a: [u64; N], b: [u64; N]) -> [u64; N] {
         both(a, b)

@@ -45,6 +45,10 @@ impl Sets for Interned {
         *self.features[feature].get_or_insert_with(|| self.bdds.and(self.all, self.variables[feature]))
     }
 
+    fn reinterpreted(&mut self, all: Bdd, features: &[Bdd]) -> Self {
+        Self { all, variables: features.into(), features: vec![None; features.len()], ..self.clone() }
+    }
+
     #[inline]
     fn and(&mut self, a: Bdd, b: Bdd) -> Bdd {
         match self.all {

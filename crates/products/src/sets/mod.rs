@@ -55,6 +55,9 @@ pub trait Sets: Clone + Send + Sync + 'static {
     /// The products that have the mentioned feature at this position.
     fn with_feature(&mut self, feature: usize) -> Self::Set;
 
+    /// The same sets, seen as a space of `all`, which is not empty, whose mentioned features are these.
+    fn reinterpreted(&mut self, all: Self::Set, features: &[Self::Set]) -> Self;
+
     fn and(&mut self, a: Self::Set, b: Self::Set) -> Self::Set;
     fn or(&mut self, a: Self::Set, b: Self::Set) -> Self::Set;
     fn minus(&mut self, a: Self::Set, b: Self::Set) -> Self::Set;

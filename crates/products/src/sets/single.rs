@@ -27,6 +27,10 @@ impl Sets for Single {
         self.features[feature]
     }
 
+    fn reinterpreted(&mut self, _: bool, features: &[bool]) -> Self {
+        Self { all: self.all.clone(), features: features.into() }
+    }
+
     #[inline]
     fn and(&mut self, a: bool, b: bool) -> bool {
         a & b

@@ -165,7 +165,8 @@ impl<P: Process> Analysis<'_, P> {
             _ => true,
         };
         let mut watched = usage.watched_locations.iter().filter(|(watched, _)| *watched == id);
-        let is_private = !edge.expressions().any(|expr| expr.contains(is_shared))
+        let is_private = edge.label.is_none()
+            && !edge.expressions().any(|expr| expr.contains(is_shared))
             && edge.writes().all(|place| self.is_private(place.variable, id))
             && !edge.effects.iter().any(|effect| matches!(effect, Effect::Spawn { .. } | Effect::SetPriority { .. }))
             && watched.all(|(_, locations)| locations.contains(&source) == locations.contains(&edge.target))

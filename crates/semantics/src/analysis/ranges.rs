@@ -157,6 +157,8 @@ impl<'a> Ranges<'a> {
             | ExprKind::Timeout
             | ExprKind::At(..)
             | ExprKind::AnyAt(_)
+            | ExprKind::Can(_)
+            | ExprKind::Deadlock
             | ExprKind::Enabled(_) => Interval::BOOLEAN,
         }
     }

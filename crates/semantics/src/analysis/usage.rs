@@ -130,7 +130,7 @@ impl Usage {
                 self.reads_locations = true;
                 self.watched_marks.push(*mark);
             }
-            ExprKind::Enabled(_) | ExprKind::LocationNumber(_) => {
+            ExprKind::Enabled(_) | ExprKind::LocationNumber(_) | ExprKind::Can(_) | ExprKind::Deadlock => {
                 (self.reads_locations, self.sees_every_move) = (true, true)
             }
             ExprKind::Timeout => self.has_timeout = true,

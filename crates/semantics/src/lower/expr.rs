@@ -52,6 +52,9 @@ impl Lowering<'_, '_> {
                     this.has_match(queue, patterns, *selection)
                 })
             }
+            ExprKind::Can(action) => self.can(*action),
+            ExprKind::Deadlock => self.deadlock(),
+            ExprKind::Timeout if self.assumes_timeout => true.into(),
             ExprKind::Timeout if self.scope.sees_timeout => Value::temp(Temp::TIMEOUT, Interval::BOOLEAN),
             ExprKind::Timeout => false.into(),
             ExprKind::OwnId => {
@@ -201,7 +204,11 @@ impl Lowering<'_, '_> {
         Value::select(id, arms)
     }
 
-    fn per_location(&mut self, process: usize, mut value: impl FnMut(&mut Self, usize, LocationId) -> Value) -> Value {
+    pub(super) fn per_location(
+        &mut self,
+        process: usize,
+        mut value: impl FnMut(&mut Self, usize, LocationId) -> Value,
+    ) -> Value {
         let mut arms = vec![0.into()];
         for instance in self.layout.slots[process].instances.clone() {
             let locations = self.model[self.layout.instances[instance].machine].locations.len();
@@ -212,8 +219,10 @@ impl Lowering<'_, '_> {
 
     /// Whether the process has an enabled edge, priorities aside.
     pub(super) fn can_move(&mut self, process: usize) -> Value {
-        let (key, is_reusable) =
-            ((process, self.scope.sees_timeout), self.can_move_depth == 0 && !self.scope.is_lenient);
+        let (key, is_reusable) = (
+            (process, self.scope.sees_timeout),
+            self.can_move_depth == 0 && !self.scope.is_lenient && !self.assumes_timeout,
+        );
         if let Some(known) = self.can_move.get(&key).filter(|_| is_reusable) {
             return known.clone();
         }

@@ -33,7 +33,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether the process is allowed to move at all.
-    fn gate(&mut self, instance: usize, is_indivisible: bool) -> Value {
+    pub(super) fn gate(&mut self, instance: usize, is_indivisible: bool) -> Value {
         if is_indivisible {
             return true.into();
         }
@@ -77,7 +77,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether one of these edges is enabled. `ready` holds their readiness, once it is known.
-    fn any_enabled(
+    pub(super) fn any_enabled(
         &mut self,
         edges: &[Edge],
         rivals: &[usize],

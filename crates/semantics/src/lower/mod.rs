@@ -2,6 +2,7 @@
 
 mod channel;
 mod effect;
+mod enabled;
 mod expr;
 mod location;
 mod monitor;
@@ -80,6 +81,8 @@ struct Lowering<'m, 'a> {
     can_move: FxHashMap<(usize, bool), Value>,
     /// How many evaluations of `can_move` are under way.
     can_move_depth: usize,
+    /// Whether `timeout` is taken as true, to ask what could move then.
+    assumes_timeout: bool,
     /// Whether a `Choose` has been made that no deferred routine holds yet.
     has_choice: bool,
     temps: u32,
@@ -106,6 +109,7 @@ pub fn lower<'m>(model: &'m Model, census: &Census, options: Options) -> Result<
         entries: IndexSet::default(),
         can_move: FxHashMap::default(),
         can_move_depth: 0,
+        assumes_timeout: false,
         has_choice: false,
         temps: 1,
         sites: vec![Site { moves: Vec::new(), presence: Vec::new(), then: Then::Stop }],
@@ -283,12 +287,16 @@ impl<'m> Lowering<'m, '_> {
     }
 
     fn at_rest(&mut self) -> Block {
+        self.report(vec![self.rests()])
+    }
+
+    /// Whether having no step is no deadlock.
+    fn rests(&self) -> Value {
         let rests = |process: usize| {
             let ended = self.layout.slots[process].instances.clone().map(|instance| self.at_mark(instance, Mark::End));
             self.counter(process).not().or(Value::any(ended))
         };
-        let condition = Value::all((0..self.layout.slots.len()).map(rests));
-        self.report(vec![condition])
+        Value::all((0..self.layout.slots.len()).map(rests))
     }
 
     fn loners(&mut self) -> (Block, Option<Vec<bool>>) {

@@ -9,7 +9,7 @@ use kindred_semantics::{Move, Purpose};
 use kindred_source::{Budget, Diagnostic};
 use rustc_hash::FxHashSet;
 
-use crate::answer::{Answer, Checked, Doubt, Unreached};
+use crate::answer::{Answer, Checked, Unreached};
 use crate::goal::{Goals, survives_reordering};
 use crate::halt::Compiler;
 use crate::search::{NativeCode, SOLO_EXPANSIONS};
@@ -66,16 +66,8 @@ pub fn check<S: Sets>(
         positions.iter().for_each(|&position| goals.add(&properties[position].requirement));
         let outcome = compiler
             .until_it_fits(|compiler| session::run(compiler, purpose, &goals, sets.clone(), settings, budget))?;
-        let (found, covered) = outcome.unwrap_or_else(|limit| {
-            let nothing = Answer {
-                violating: S::EMPTY,
-                doubt: Some(Doubt::Limit(limit)),
-                states: 0,
-                traces: Vec::new(),
-                notes: Vec::new(),
-            };
-            (vec![nothing; positions.len()], None)
-        });
+        let (found, covered) =
+            outcome.unwrap_or_else(|limit| (vec![Answer::new(S::EMPTY, Some(limit)); positions.len()], None));
         answers.extend(positions.into_iter().zip(found));
         unreached = unreached.or(covered.map(|covered| unreached_statements(model, &covered)));
     }

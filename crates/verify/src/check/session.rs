@@ -218,6 +218,6 @@ impl<S: Sets> Writer<'_, '_, S> {
         let doubt = limit
             .map(Doubt::Limit)
             .or(fault.filter(|_| violating != sets.all()).map(|problem| Doubt::Fault(problem, undecided)));
-        Answer { violating, doubt, states: 0, traces, notes }
+        Answer { doubt, traces, notes, ..Answer::new(violating, None) }
     }
 }

@@ -12,7 +12,7 @@ use crate::promela::syntax::{self, ExprKind as Syntax, Function, Infix, Name, Pa
 use crate::promela::{error, limits};
 
 impl Lowerer<'_> {
-    pub(super) fn expression(&mut self, expr: &syntax::Expr) -> Lowered<Expr> {
+    pub fn expression(&mut self, expr: &syntax::Expr) -> Lowered<Expr> {
         let span = expr.span;
         self.grow(1, span)?;
         let kind = match &expr.kind {

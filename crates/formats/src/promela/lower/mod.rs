@@ -155,7 +155,7 @@ impl<'a> Lowerer<'a> {
                 .find(|name| !self.tables.properties.contains_key(name))
                 .unwrap_or_default();
             self.tables.properties.insert(name.clone(), file);
-            self.model.properties.push(Property { name, requirement: Requirement::NoAcceptCycle });
+            self.model.properties.push(Property::new(name, Requirement::NoAcceptCycle));
         }
         Ok(())
     }

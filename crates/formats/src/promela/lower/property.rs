@@ -46,7 +46,7 @@ impl Lowerer<'_> {
                 }
                 _ => continue,
             };
-            self.model.properties.push(Property { name, requirement });
+            self.model.properties.push(Property::new(name, requirement));
         }
         self.build_machines()
     }

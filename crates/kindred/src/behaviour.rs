@@ -1,0 +1,92 @@
+//! What a family needs from the language that its model is written in.
+
+use kindred_formats::fts::Fts;
+use kindred_formats::promela::Promela;
+use kindred_formats::temporal::{Logic, parse_properties, parse_requirement};
+use kindred_model::{Model, Requirement};
+use kindred_products::FeatureModel;
+use kindred_source::{Diagnostic, FileId, Sources, Span};
+
+pub(crate) trait Behaviour: Send + Sync {
+    /// Reading a formula can add to it.
+    fn model(&self) -> &Model;
+    fn warnings(&self) -> &[Diagnostic];
+    /// Lets formulas name all features of the feature model.
+    fn allow_features(&mut self, features: &FeatureModel);
+    fn read_properties(&mut self, sources: &mut Sources, file: FileId) -> Result<(), Diagnostic>;
+
+    /// The feature model that the file itself holds or names, and the file that it is in.
+    fn own_features(&self) -> Option<(FileId, FeatureModel)> {
+        None
+    }
+
+    /// Reads a text that is one formula.
+    fn formula(&mut self, sources: &mut Sources, file: FileId, logic: Logic) -> Result<Requirement, Diagnostic>;
+
+    /// Promela can write one product in its own plain form.
+    fn as_promela(&self) -> Option<&Promela> {
+        None
+    }
+}
+
+fn whole(sources: &Sources, file: FileId) -> Span {
+    Span::new(file, 0..sources[file].text.len())
+}
+
+impl Behaviour for Promela {
+    fn model(&self) -> &Model {
+        &self.model
+    }
+
+    fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    fn allow_features(&mut self, features: &FeatureModel) {
+        self.allow_features(features.features().iter().map(|feature| feature.name.as_str()));
+    }
+
+    fn read_properties(&mut self, sources: &mut Sources, file: FileId) -> Result<(), Diagnostic> {
+        self.read_properties(sources, file).map(drop)
+    }
+
+    /// LTL follows Spin's grammar, which has no leads-to.
+    fn formula(&mut self, sources: &mut Sources, file: FileId, logic: Logic) -> Result<Requirement, Diagnostic> {
+        let is_leads_to = sources[file].text.split_whitespace().any(|word| matches!(word, "leadsto" | "-->"));
+        if logic == Logic::Ltl && !is_leads_to {
+            return self.parse_ltl(sources, file).map(Requirement::Ltl);
+        }
+        parse_requirement(sources, whole(sources, file), logic, self)
+    }
+
+    fn as_promela(&self) -> Option<&Promela> {
+        Some(self)
+    }
+}
+
+impl Behaviour for Fts {
+    fn model(&self) -> &Model {
+        &self.model
+    }
+
+    fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    fn allow_features(&mut self, features: &FeatureModel) {
+        self.other_features.extend(features.features().iter().map(|feature| feature.name.clone()));
+    }
+
+    fn read_properties(&mut self, sources: &mut Sources, file: FileId) -> Result<(), Diagnostic> {
+        self.model.properties = parse_properties(sources, file, self)?;
+        Ok(())
+    }
+
+    fn formula(&mut self, sources: &mut Sources, file: FileId, logic: Logic) -> Result<Requirement, Diagnostic> {
+        parse_requirement(sources, whole(sources, file), logic, self)
+    }
+
+    fn own_features(&self) -> Option<(FileId, FeatureModel)> {
+        Some((self.model.machines[0].span.file, self.feature_model.clone()?))
+    }
+}

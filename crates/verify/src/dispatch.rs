@@ -1,0 +1,95 @@
+//! Giving each property to the engine that decides it, for the products in its scope.
+
+use kindred_model::{BinaryOp, Ctl, Expr, ExprKind, Model, Property, Requirement, UnaryOp};
+use kindred_products::Sets;
+use kindred_source::{Budget, Diagnostic};
+
+use crate::answer::{Answer, Checked};
+use crate::check::{self, Settings};
+use crate::ctl;
+
+/// The products that satisfy an expression, if it has only features, truths and logical operators.
+pub fn satisfying<S: Sets>(expr: &Expr, sets: &mut S) -> Option<S::Set> {
+    Some(match &expr.kind {
+        ExprKind::Constant(0) => S::EMPTY,
+        ExprKind::Constant(1) => sets.all(),
+        ExprKind::Feature(feature) => sets.with_feature(feature.index()),
+        ExprKind::Unary(UnaryOp::Not, operand) => {
+            let operand = satisfying(operand, sets)?;
+            sets.minus(sets.all(), operand)
+        }
+        ExprKind::Binary(op, left, right) => {
+            let (left, right) = (satisfying(left, sets)?, satisfying(right, sets)?);
+            match op {
+                BinaryOp::And => sets.and(left, right),
+                BinaryOp::Or => sets.or(left, right),
+                BinaryOp::Equal | BinaryOp::NotEqual => {
+                    let (either, both) = (sets.or(left, right), sets.and(left, right));
+                    let differing = sets.minus(either, both);
+                    if *op == BinaryOp::Equal { sets.minus(sets.all(), differing) } else { differing }
+                }
+                _ => return None,
+            }
+        }
+        _ => return None,
+    })
+}
+
+fn scope<S: Sets>(model: &Model, property: &Property, sets: &mut S) -> Result<S::Set, Diagnostic> {
+    let Some(scope) = &property.scope else { return Ok(sets.all()) };
+    let is_ignored = scope.contains(|kind| matches!(kind, ExprKind::Feature(it) if it.index() >= model.features.len()));
+    let help = if is_ignored { "leave out --ignore-features" } else { "join features with `!`, `&&` and `||`" };
+    (!is_ignored)
+        .then(|| satisfying(scope, sets))
+        .flatten()
+        .ok_or_else(|| Diagnostic::error("this scope names no set of products").label(scope.span, "here").help(help))
+}
+
+/// Feature `i` of the model must be mentioned feature `i` of the sets.
+pub fn check<S: Sets>(
+    model: &Model,
+    properties: &[Property],
+    mut sets: S,
+    settings: Settings,
+    budget: &Budget,
+) -> Result<Checked<S::Set>, Diagnostic> {
+    let mut groups = indexmap::IndexMap::<S::Set, (Vec<(usize, Property)>, Vec<(usize, &Ctl)>)>::new();
+    for (position, property) in properties.iter().enumerate() {
+        let (linear, branching) = groups.entry(scope(model, property, &mut sets)?).or_default();
+        let Requirement::Ctl(formula) = &property.requirement else {
+            linear.push((position, property.clone()));
+            continue;
+        };
+        // The search for runs goes forward, stops early, and can leave out states.
+        match formula.as_ltl().filter(|_| settings.reduce || settings.fair) {
+            Some(formula) => linear.push((position, Property::new(&property.name, Requirement::Ltl(formula)))),
+            None if settings.fair && ctl::needs_cycles(formula) => {
+                let error = Diagnostic::error(format!("`{}` cannot be checked under fairness", property.name));
+                return Err(error.help("leave out --fair, or state it in LTL"));
+            }
+            None => branching.push((position, formula)),
+        }
+    }
+
+    let mut checked = Checked { answers: vec![Answer::new(S::EMPTY, None); properties.len()], unreached: None };
+    let features: Vec<S::Set> = (0..model.features.len()).map(|feature| sets.with_feature(feature)).collect();
+    if let Err(limit) = crate::halt::trust(&sets) {
+        checked.answers.fill(Answer::new(S::EMPTY, Some(limit)));
+        return Ok(checked);
+    }
+    for (products, (linear, branching)) in groups.into_iter().filter(|(products, _)| *products != S::EMPTY) {
+        let within = sets.reinterpreted(products, &features);
+        let ((mut positions, linear), (later, branching)): ((Vec<_>, Vec<_>), (Vec<_>, Vec<_>)) =
+            (linear.into_iter().unzip(), branching.into_iter().unzip());
+        let Checked { mut answers, unreached } = check::check(model, &linear, within.clone(), settings, budget)?;
+        if products == sets.all() {
+            checked.unreached = unreached;
+        }
+        if !branching.is_empty() {
+            positions.extend(later);
+            answers.extend(ctl::check(model, &branching, within, settings, budget)?);
+        }
+        positions.into_iter().zip(answers).for_each(|(position, answer)| checked.answers[position] = answer);
+    }
+    Ok(checked)
+}
