@@ -52,6 +52,11 @@ impl Interval {
         Self::new(self.min.min(other.min), self.max.max(other.max))
     }
 
+    /// The part within `bounds`, or if there is none, the nearest bound.
+    pub fn clamped(self, bounds: Self) -> Self {
+        Self::new(self.min.clamp(bounds.min, bounds.max), self.max.clamp(bounds.min, bounds.max))
+    }
+
     /// The bits that tell its values apart.
     pub fn width(self) -> u32 {
         u32::BITS - self.max.abs_diff(self.min).leading_zeros()
@@ -62,7 +67,7 @@ impl Interval {
         match ty.overflow {
             _ if self.within(Self::of(ty)) => self,
             Overflow::Wrap => Self::of(ty),
-            Overflow::Fault => Self::new(self.min.clamp(ty.min, ty.max), self.max.clamp(ty.min, ty.max)),
+            Overflow::Fault => self.clamped(Self::of(ty)),
         }
     }
 

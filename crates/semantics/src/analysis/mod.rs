@@ -1,5 +1,6 @@
 //! What can be known of a model before it runs: it makes states small, and some of them needless.
 
+mod guards;
 mod independence;
 mod liveness;
 mod ranges;

@@ -1,17 +1,18 @@
 //! The values that each variable and message field can hold, so that it takes no more bits than that.
 //!
-//! The analysis ignores the order of statements. It widens what keeps growing to its whole type, and
-//! then narrows again, which recovers bounds such as that of `x = (x + 1) % 100`.
+//! Apart from what guards have tested, the analysis ignores the order of statements. It widens what
+//! keeps growing a bit at a time, and in the end to its whole type. Then it narrows again, which recovers bounds such as that of `x = (x + 1) % 100`.
 
 use kindred_model::{
     Action, ChannelQuery, ChannelTypeId, Effect, Expr, ExprKind, Initial, MAX_PROCESSES, Model, Pattern, Type,
     VariableId,
 };
 
+use super::guards::{Bounds, guarded_bounds};
 use super::usage::{Usage, edges};
 use crate::interval::Interval;
 
-const ROUNDS_BEFORE_WIDENING: usize = 4;
+const ROUNDS_BEFORE_WIDENING: usize = 12;
 const ROUNDS_BEFORE_GIVING_UP: usize = 24;
 const NARROWING_ROUNDS: usize = 2;
 
@@ -25,6 +26,21 @@ pub struct Ranges<'a> {
     /// For each channel type, the first that equals it. Channels of equal types are stored together.
     pub canonical: Vec<ChannelTypeId>,
     last_channel: i32,
+    /// By edge.
+    bounds: Vec<Bounds>,
+}
+
+/// Moves the ends that have grown on to a power of two.
+fn rounded(old: Interval, new: Interval) -> Interval {
+    let all_ones = |value: i32| (u32::MAX >> 1 >> (value.max(1).leading_zeros() - 1)) as i32;
+    let min = if new.min == old.min {
+        new.min
+    } else if new.min >= 0 {
+        0
+    } else {
+        !all_ones(!new.min)
+    };
+    Interval::new(min, if new.max == old.max { new.max } else { all_ones(new.max) })
 }
 
 impl<'a> Ranges<'a> {
@@ -37,8 +53,9 @@ impl<'a> Ranges<'a> {
             first_field.push(types.len());
             types.extend(&ty.fields);
         }
+        let bounds = model.machines.iter().flat_map(|machine| guarded_bounds(model, machine)).collect();
         let mut ranges =
-            Self { model, usage, cells: vec![None; types.len()], types, first_field, canonical, last_channel };
+            Self { model, usage, cells: vec![None; types.len()], types, first_field, canonical, last_channel, bounds };
 
         for round in 0.. {
             let mut changed = false;
@@ -46,8 +63,12 @@ impl<'a> Ranges<'a> {
                 let (old, whole) = (ranges.cells[index], Some(Interval::of(ranges.types[index])));
                 let new = old.into_iter().chain(stored).reduce(Interval::join);
                 changed |= new != old;
-                let widens = new != old && old.is_some() && round >= ROUNDS_BEFORE_WIDENING;
-                ranges.cells[index] = if widens || round >= ROUNDS_BEFORE_GIVING_UP { whole } else { new };
+                ranges.cells[index] = match (old, new) {
+                    _ if round >= ROUNDS_BEFORE_GIVING_UP => whole,
+                    (Some(_), Some(_)) if new != old && round >= ROUNDS_BEFORE_WIDENING => whole,
+                    (Some(old), Some(new)) => Some(rounded(old, new).clamped(Interval::of(ranges.types[index]))),
+                    _ => new,
+                };
             }
             if !changed {
                 break;
@@ -83,11 +104,14 @@ impl<'a> Ranges<'a> {
                 _ => store(index, Interval::point(0)),
             }
         }
-        for (_, edge) in edges(model) {
+        for ((_, edge), bounds) in edges(model).zip(&self.bounds) {
             match &edge.action {
                 Action::Send { channel, values, .. } => {
                     for first in self.message_cells(channel, values.len()) {
-                        values.iter().enumerate().for_each(|(field, value)| store(first + field, self.of(value)));
+                        values
+                            .iter()
+                            .enumerate()
+                            .for_each(|(field, value)| store(first + field, self.under(bounds, value)));
                     }
                 }
                 Action::Receive { channel, patterns, .. } => {
@@ -103,13 +127,15 @@ impl<'a> Ranges<'a> {
             }
             for effect in &edge.effects {
                 match effect {
-                    Effect::Assign(place, value) => store(place.variable.index(), self.of(value)),
+                    Effect::Assign(place, value) => store(place.variable.index(), self.under(bounds, value)),
                     Effect::Spawn { machine, arguments, id, .. } => {
                         let locals = self.usage.locals[machine.index()].iter();
                         let parameters = locals.filter(|&&local| matches!(model[local].initial, Initial::Parameter));
                         let elements =
                             parameters.flat_map(|&local| std::iter::repeat_n(local, model[local].elements()));
-                        elements.zip(arguments).for_each(|(local, argument)| store(local.index(), self.of(argument)));
+                        elements
+                            .zip(arguments)
+                            .for_each(|(local, argument)| store(local.index(), self.under(bounds, argument)));
                         id.iter()
                             .for_each(|place| store(place.variable.index(), Interval::new(0, MAX_PROCESSES as i32)));
                     }
@@ -137,13 +163,20 @@ impl<'a> Ranges<'a> {
     }
 
     pub fn of(&self, expr: &Expr) -> Interval {
+        self.under(&Bounds::new(), expr)
+    }
+
+    fn under(&self, bounds: &Bounds, expr: &Expr) -> Interval {
+        let of = |expr| self.under(bounds, expr);
         match &expr.kind {
             ExprKind::Constant(value) => Interval::point(*value),
-            ExprKind::Read(place) => self.variable(place.variable),
+            ExprKind::Read(place) => {
+                self.variable(place.variable).clamped(*bounds.get(&place.variable).unwrap_or(&Interval::ALL))
+            }
             ExprKind::Remote(_, place) => self.variable(place.variable).join(Interval::point(0)),
-            ExprKind::Unary(op, operand) => self.of(operand).unary(*op),
-            ExprKind::Binary(op, left, right) => self.of(left).binary(*op, self.of(right)),
-            ExprKind::Conditional(_, yes, no) => self.of(yes).join(self.of(no)),
+            ExprKind::Unary(op, operand) => of(operand).unary(*op),
+            ExprKind::Binary(op, left, right) => of(left).binary(*op, of(right)),
+            ExprKind::Conditional(_, yes, no) => of(yes).join(of(no)),
             ExprKind::Channel(ChannelQuery::Length, _) => {
                 Interval::new(0, self.model.channel_types.iter().map(|ty| ty.capacity as i32).max().unwrap_or(0))
             }
