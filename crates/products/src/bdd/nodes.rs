@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use kindred_source::Budget;
 
-use super::zeroed::Zeroed;
+use super::zeroed::zeroed;
 use super::{Bdd, Node};
 
 /// Each segment of nodes is twice as long as the one before.
@@ -32,7 +32,7 @@ const NOTABLE_BYTES: usize = 1 << 18;
 const CHUNK: usize = 1 << 12;
 
 struct Table {
-    slots: Zeroed<AtomicU64>,
+    slots: Box<[AtomicU64]>,
     /// Weak, so that a thread that is idle with an old table keeps no later one alive.
     larger: OnceLock<Weak<Table>>,
     claimed_chunks: AtomicUsize,
@@ -41,7 +41,7 @@ struct Table {
 
 struct Shared {
     /// A cell holds a node's level and halves, and then the first parent that has it as its younger half.
-    segments: [OnceLock<Zeroed<[AtomicU32; 4]>>; SEGMENTS],
+    segments: [OnceLock<Box<[[AtomicU32; 4]]>>; SEGMENTS],
     is_exhausted: AtomicBool,
     budget: Budget,
     /// Boxed to keep its writes off the cache lines that every operation reads.
@@ -73,9 +73,9 @@ fn place(id: u32) -> (usize, usize) {
 }
 
 impl Table {
-    fn new(slots: usize) -> Option<Arc<Table>> {
+    fn new(slots: usize) -> Arc<Table> {
         let [claimed_chunks, copied_chunks] = Default::default();
-        Some(Arc::new(Table { slots: Zeroed::new(slots)?, larger: OnceLock::new(), claimed_chunks, copied_chunks }))
+        Arc::new(Table { slots: zeroed(slots), larger: OnceLock::new(), claimed_chunks, copied_chunks })
     }
 
     /// The hash's top bits, so that copying to a larger table writes nearly in order.
@@ -102,7 +102,7 @@ impl Table {
 impl Nodes {
     /// Only the budget's memory limit is used.
     pub fn new(budget: Budget) -> Nodes {
-        let table = Table::new(2 * FIRST_SEGMENT as usize).expect("a small table is on the heap");
+        let table = Table::new(2 * FIRST_SEGMENT as usize);
         let growth = Box::new(Mutex::new(Growth { next_id: 2, table: table.clone() }));
         let shared = Shared { segments: Default::default(), is_exhausted: AtomicBool::new(false), budget, growth };
         let nodes = Nodes { shared: Arc::new(shared), table, spare: 0..0 };
@@ -199,7 +199,7 @@ impl Nodes {
 
 impl Shared {
     fn add_segment(&self, segment: usize) -> Option<()> {
-        self.segments[segment].set(Zeroed::new((FIRST_SEGMENT as usize) << segment)?).ok()
+        self.segments[segment].set(zeroed((FIRST_SEGMENT as usize) << segment)).ok()
     }
 
     fn allows(&self, bytes: usize) -> Option<()> {
@@ -218,7 +218,7 @@ impl Shared {
         let slots = growth.table.slots.len();
         if slots < 2 * nodes as usize {
             self.allows(2 * slots * size_of::<u64>())?;
-            let larger = Table::new(2 * slots)?;
+            let larger = Table::new(2 * slots);
             growth.table.larger.get_or_init(|| Arc::downgrade(&larger));
             growth.table.help_to_grow();
             while growth.table.copied_chunks.load(Acquire) < slots.div_ceil(CHUNK) {
