@@ -222,7 +222,7 @@ impl Layout {
     }
 }
 
-fn too_large(model: &Model, message: String) -> Diagnostic {
+pub fn too_large(model: &Model, message: String) -> Diagnostic {
     let largest = model.variables.iter().max_by_key(|variable| match variable.initial {
         Initial::Channels(ty) => variable.elements() * (model[ty].capacity as usize + 1),
         _ => variable.elements(),

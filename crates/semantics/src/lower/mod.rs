@@ -17,12 +17,13 @@ use crate::analysis::{self, Independence, Liveness, Usage};
 use crate::census::Census;
 use crate::code::{Block, SiteId, Statement, Status, Temp};
 use crate::interval::Interval;
-use crate::layout::Layout;
+use crate::layout::{Layout, too_large};
 use crate::program::{Directory, Move, Options, Problem, ProblemKind, Program, Purpose, Site, Then};
 use crate::value::Value;
 
 /// Past this many places that emit a step, compiling would take more memory than a search should.
 const MAX_SITES: usize = 2_000_000;
+const MAX_SUCCESSOR_BYTES: usize = 256 << 20;
 
 /// On whose behalf an expression is evaluated.
 #[derive(Clone, Copy)]
@@ -133,11 +134,18 @@ pub fn lower<'m>(model: &'m Model, census: &Census, options: Options) -> Result<
 
     let Lowering { temps, sites, deferred, problems, texts, .. } = lowering;
     let together = routines.iter().map(Block::most_records).sum();
+    let most_records = deferred.iter().map(Block::most_records).fold(together, usize::max);
+    if most_records * layout.words * 8 > MAX_SUCCESSOR_BYTES {
+        return Err(too_large(
+            model,
+            format!("the successors of one state need more than {} MiB", MAX_SUCCESSOR_BYTES >> 20),
+        ));
+    }
     Ok(Program {
         model,
         directory: Directory { processes: layout.slots.len() },
         layout,
-        most_records: deferred.iter().map(Block::most_records).fold(together, usize::max),
+        most_records,
         routines,
         deferred,
         sites,

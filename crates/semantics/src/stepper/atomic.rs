@@ -34,7 +34,7 @@ impl<S: Sets> Stepper<'_, S> {
     pub(super) fn finish_steps(&mut self, source: Record) {
         let mut next = 0;
         while let Some(&unfinished) = self.unfinished.get(next) {
-            if next == MOST_PATHS {
+            if next == MOST_PATHS || self.limit.is_some() {
                 self.unfinished.drain(..next);
                 return self.finish_by_search(source);
             }
@@ -73,7 +73,7 @@ impl<S: Sets> Stepper<'_, S> {
         self.absorb(&mut search, None);
         for round in 1u64.. {
             let Some(next) = search.waiting.pop_first() else { break };
-            if round.is_multiple_of(256) && self.is_over_budget() || !self.interpreter.newcomers.is_empty() {
+            if self.is_over_budget(round) || !self.interpreter.newcomers.is_empty() {
                 return;
             }
             let first = &mut search.states[next].first;

@@ -13,6 +13,9 @@ use crate::interpreter::Interpreter;
 use crate::program::{Holder, Move, Problem, Program, Then};
 use crate::varying::Splitter;
 
+/// From this size on, the buffer counts against the memory limit before it grows.
+const LARGE_BUFFER_WORDS: usize = 1 << 20;
+
 /// A state in the stepper's buffer, until the next [`Stepper::clear`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Record(pub(crate) usize);
@@ -177,7 +180,12 @@ impl<'p, S: Sets> Stepper<'p, S> {
 
     #[cold]
     fn grow(&mut self, needed: usize) {
-        self.interpreter.words.resize(needed + needed / 4, 0);
+        let len = needed + needed / 4;
+        if len >= LARGE_BUFFER_WORDS {
+            // The next growth must fit too, since the caller can stop only after this one.
+            self.limit = self.limit.or(self.budget.check_room(len as u64 * 4).err());
+        }
+        self.interpreter.words.resize(len, 0);
     }
 
     /// A new record, for the caller to write a state in.
@@ -398,7 +406,7 @@ impl<'p, S: Sets> Stepper<'p, S> {
         let (mut moved, mut ways) = (S::EMPTY, vec![(Vec::new(), products)]);
         for round in 1u64.. {
             let Some((answers, products)) = ways.pop() else { break };
-            if round.is_multiple_of(256) && self.is_over_budget() {
+            if self.is_over_budget(round) {
                 break;
             }
             self.make_room(self.program.most_records);
@@ -424,8 +432,10 @@ impl<'p, S: Sets> Stepper<'p, S> {
         moved
     }
 
-    fn is_over_budget(&mut self) -> bool {
-        self.limit = self.limit.or(self.budget.check().err());
+    fn is_over_budget(&mut self, round: u64) -> bool {
+        if round.is_multiple_of(64) {
+            self.limit = self.limit.or(self.budget.check().err());
+        }
         self.limit.is_some()
     }
 

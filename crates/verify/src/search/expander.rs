@@ -261,6 +261,10 @@ impl<'a, S: Sets> Expander<'a, S> {
             self.widen_cycles()?;
         }
         trust(&self.stepper.sets)?;
+        // Large states can fill the memory within one batch.
+        if self.stepper.buffered() >= FLUSH_WORDS {
+            self.search.budget.check()?;
+        }
         if let Some(recorder) = &mut self.recorder {
             recorder.hand_in(&self.landings, &mut self.stepper.sets)?;
         }
