@@ -183,10 +183,17 @@ impl<S: Sets> Writer<'_, '_, S> {
         violating: S::Set,
         is_settled: bool,
         faults: &[&Finding<S::Set>],
-        traces: Vec<Trace<S::Set>>,
+        mut traces: Vec<Trace<S::Set>>,
         mut notes: Vec<Note<S::Set>>,
     ) -> Answer<S::Set> {
         let (sets, findings) = (&mut self.sets, self.findings);
+        // A later trace can turn out to serve the products of an earlier one too.
+        for position in (0..traces.len()).rev() {
+            let later = traces[position + 1..].iter().fold(S::EMPTY, |all, trace| sets.or(all, trace.products));
+            if sets.minus(traces[position].products, later) == S::EMPTY && !sets.is_exhausted() {
+                traces.remove(position);
+            }
+        }
         let faulting = faults.iter().fold(S::EMPTY, |all, finding| sets.or(all, finding.products));
         let undecided = sets.minus(faulting, violating);
         let failing = sets.or(violating, undecided);
