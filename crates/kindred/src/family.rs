@@ -7,6 +7,7 @@ use kindred_formats::read_selection;
 use kindred_formats::temporal::Logic;
 use kindred_model::{Model, Property, Requirement};
 use kindred_products::{FeatureModel, Formula, ProductSet, SetTask, Sets, Space};
+use kindred_report::Subject;
 use kindred_source::{Budget, Diagnostic, FileId, Sources, with_deep_stack};
 use kindred_verify::{Answer, Checked, Explored, Settings, Unreached};
 
@@ -15,6 +16,7 @@ use crate::behaviour::Behaviour;
 use crate::open::{FeatureSource, Opening, read_behaviour, read_features};
 
 pub struct Family {
+    path: PathBuf,
     behaviour: Box<dyn Behaviour>,
     features: FeatureModel,
     feature_file: Option<PathBuf>,
@@ -56,7 +58,14 @@ impl Family {
                 let file = sources.read(path)?;
                 behaviour.read_properties(sources, file)?;
             }
-            let family = Family { behaviour, features, feature_file, ignores_features, selection: None };
+            let family = Family {
+                path: sources[file].path.clone(),
+                behaviour,
+                features,
+                feature_file,
+                ignores_features,
+                selection: None,
+            };
             family.mentioned()?;
             Ok(family)
         })
@@ -132,6 +141,19 @@ impl Family {
     /// The valid, selected products, as the model tells them apart.
     pub fn space(&self, budget: &Budget) -> Result<Space, Error> {
         Ok(Space::new(&self.features, &self.mentioned()?, self.selection.as_ref(), budget)?)
+    }
+
+    /// What a report needs to speak of this family in the user's words.
+    pub fn subject<'a>(&'a self, space: &'a Space, sources: &'a Sources, budget: &'a Budget) -> Subject<'a> {
+        Subject {
+            path: &self.path,
+            feature_file: self.feature_file(),
+            ignores_features: self.ignores_features,
+            model: self.model(),
+            space,
+            sources,
+            budget,
+        }
     }
 
     /// The model that is searched for these properties.

@@ -46,8 +46,10 @@
 mod behaviour;
 mod error;
 mod family;
+mod graph;
 mod open;
 mod product_line;
+mod runs;
 
 pub use dashu_int::UBig;
 pub use error::Error;
@@ -58,7 +60,9 @@ pub use kindred_model::{Property, Requirement};
 pub use kindred_products::sample::Strength;
 pub use kindred_products::{Analysis, Circuit, Configurator, FeatureModel, Formula, Zombies};
 pub use kindred_products::{ProductSet, Space};
+pub use kindred_report::graph::GraphFormat;
+pub use kindred_report::stored::StoredTrace;
 pub use kindred_source::{Budget, Diagnostic, Limit, Sources, with_deep_stack};
-pub use kindred_verify::{Answer, Doubt, Ending, Explored, Settings, Trace};
+pub use kindred_verify::{Answer, Audience, Doubt, Ending, Explored, Settings, Simulation, Stop, Trace, Walked};
 pub use open::{FeatureSource, Format, Opening};
 pub use product_line::{ProductLine, Sample, Sampling};

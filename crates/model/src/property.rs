@@ -39,7 +39,7 @@ pub enum Requirement {
     /// which it or a process is at an [`Accept`](crate::Mark::Accept) mark. Where it blocks, the run is
     /// dropped. Runs repeat their last state as above. Its edges have only guards, assertions and prints.
     Never(Machine),
-    /// No cycle of steps passes a state in which a process is at an [`Accept`](crate::Mark::Accept) mark.
+    /// No run is at an [`Accept`](crate::Mark::Accept) mark again and again. Runs repeat their last state as above.
     NoAcceptCycle,
     /// Every cycle of steps passes a state in which a process is at a [`Progress`](crate::Mark::Progress) mark.
     Progress,
@@ -78,6 +78,8 @@ pub struct MonitorLocation {
     pub events: Vec<Event>,
     /// The end of the monitor's text, or a place that its author marked as an end.
     pub is_end: bool,
+    /// Being here counts as a process being at an [`Accept`](crate::Mark::Accept) mark.
+    pub accepts: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -98,7 +100,8 @@ pub enum Direction {
 /// Objecting is like a failed assertion. A monitor that cannot follow an operation stops watching.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MonitorKind {
-    /// Objects to an operation in its scope that it cannot follow.
+    /// Objects to an operation in its scope that it cannot follow. While it watches, a state with
+    /// no step is a deadlock unless it is at an end or no process is left.
     Required,
     /// Objects when it arrives at an end.
     Forbidden,

@@ -66,6 +66,7 @@ impl Reference<'_> {
                 self.search(claim.start.index(), rules, |state, at| self.claim_reaction(claim, state, at))
             }
             Requirement::NoAcceptCycle => {
+                let rules = Rules { stutters: true, ..rules };
                 self.search(0, rules, |state, _| Ok(Reaction::Moves(vec![(0, self.acceptance(state, false))])))
             }
             // Mode 1 has guessed that there will be no more progress.

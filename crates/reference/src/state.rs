@@ -2,7 +2,7 @@
 
 use kindred_model::{
     ChannelTypeId, Expr, ExprKind, Initial, Location, LocationId, Ltl, MAX_PROCESSES, Machine, MachineId, Mark, Model,
-    Requirement, VariableId,
+    MonitorKind, MonitorLocation, Requirement, VariableId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,10 +111,18 @@ impl<'m> System<'m> {
 
     pub fn any_at(&self, state: &State, mark: Mark) -> bool {
         state.processes.iter().any(|process| self.location(process).has(mark))
+            || mark == Mark::Accept && self.watching(state).any(|(_, location)| location.accepts)
+    }
+
+    /// The monitors that have not stopped.
+    fn watching(&self, state: &State) -> impl Iterator<Item = (MonitorKind, &MonitorLocation)> {
+        let monitors = self.model.monitors.iter().zip(&state.monitors);
+        monitors.filter_map(|(monitor, &at)| Some((monitor.kind, &monitor.locations[at?])))
     }
 
     pub fn all_at_end(&self, state: &State) -> bool {
-        state.processes.iter().all(|process| self.location(process).has(Mark::End))
+        let waits = self.watching(state).any(|(kind, location)| kind == MonitorKind::Required && !location.is_end);
+        state.processes.iter().all(|process| self.location(process).has(Mark::End) && !waits)
     }
 
     /// The state with its scratch variables cleared.

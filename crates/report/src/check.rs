@@ -76,6 +76,9 @@ impl PropertyReport {
         let (undecided, reason) = match &answer.doubt {
             None => (ProductSet::empty(), None),
             Some(Doubt::Limit(limit)) => (others.clone(), Some(limit.to_string())),
+            Some(Doubt::Approximate) => {
+                (others.clone(), Some("an approximate search can find violations, but cannot rule them out".into()))
+            }
             Some(Doubt::Fault(problem, products)) => {
                 let (kind, place) = (problem.kind, subject.place(problem.span));
                 (products.clone(), Some(format!("a run ends in a fault, for example at {place}: {kind}")))

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 /// Changes when a field changes its meaning or goes away.
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 /// Writes the fields of `body`, after `"format"`, as one object on one line.
 pub fn write_json(out: &mut dyn Write, body: &impl Serialize) -> io::Result<()> {

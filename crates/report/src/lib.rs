@@ -3,8 +3,11 @@
 pub mod check;
 mod diagnostic;
 pub mod features;
+pub mod graph;
 mod json;
+pub mod run;
 mod sets;
+pub mod stored;
 mod text;
 pub mod trace;
 mod transitions;

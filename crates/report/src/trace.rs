@@ -2,13 +2,15 @@
 
 use std::io::{self, Write};
 
+use anstyle::Style;
 use kindred_products::ProductSet;
 use kindred_semantics::{Change, Move, ProcessAt, Shown, Taken};
+use kindred_source::{Position, Span};
 use kindred_verify::{Ending, Trace, TraceStep};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{BAD, Place, Products, QUIET, Subject, UNSURE, printable};
+use crate::{BAD, Place, Products, QUIET, Subject, UNSURE, counted, printable};
 
 /// A longer trace shows only this many moves at each end as text. JSON has them all.
 const MOVES_AT_EACH_END: usize = 150;
@@ -50,6 +52,13 @@ pub struct Statement {
     pub action: Option<String>,
     #[serde(flatten)]
     pub place: Place,
+    /// Where several edges start at this line and column, as in a macro: which of them, from 0.
+    #[serde(skip_serializing_if = "is_first")]
+    pub edge: usize,
+}
+
+pub(crate) fn is_first(edge: &usize) -> bool {
+    *edge == 0
 }
 
 #[derive(Debug, Serialize)]
@@ -60,7 +69,7 @@ pub struct ChangeReport {
     pub process: Option<usize>,
     pub value: Value,
     #[serde(skip)]
-    text: String,
+    pub(crate) text: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -83,6 +92,16 @@ pub enum EndingReport {
     Stutter {
         blocked: Vec<Statement>,
     },
+    /// Every process has ended, or waits at an end label.
+    Finished,
+    /// The run could go on.
+    Stopped {
+        reason: String,
+    },
+    /// The model cannot make the next move of a stored trace.
+    Misfit {
+        step: usize,
+    },
 }
 
 fn json(value: &Shown) -> Value {
@@ -95,8 +114,17 @@ fn json(value: &Shown) -> Value {
 }
 
 impl Subject<'_> {
-    fn statement(&self, taken: Move) -> Statement {
+    /// The line and column of a move's edge, and how many earlier edges of its location share them.
+    pub(crate) fn address(&self, taken: Move) -> (Position, usize) {
+        let position = self.sources.position(taken.edge(self.model).span);
+        let earlier = self.model[taken.machine][taken.location].edges[..taken.edge].iter();
+        let is_on_line = |span: Span| self.sources[span.file].line(span.start as usize) == position.line;
+        (position, earlier.filter(|edge| is_on_line(edge.span) && self.sources.position(edge.span) == position).count())
+    }
+
+    pub fn statement(&self, taken: Move) -> Statement {
         Statement {
+            edge: self.address(taken).1,
             process: taken.process,
             machine: self.model[taken.machine].name.clone(),
             place: self.edge_place(taken.machine, taken.location, taken.edge(self.model)),
@@ -112,12 +140,13 @@ impl Subject<'_> {
             machine: self.model[at.machine].name.clone(),
             place: self.location_place(location(at)),
             action: None,
+            edge: 0,
         };
         processes.iter().filter(|at| !location(at).has(kindred_model::Mark::End)).map(statement).collect()
     }
 
     /// A local of any process but `mover` is named with its process.
-    fn changes(&self, changes: &[Change], mover: Option<usize>) -> Vec<ChangeReport> {
+    pub(crate) fn changes(&self, changes: &[Change], mover: Option<usize>) -> Vec<ChangeReport> {
         let change = |Change { owner, name, value }: &Change| {
             let foreign = owner.filter(|&(process, _)| Some(process) != mover);
             let prefix = foreign
@@ -152,22 +181,36 @@ impl Subject<'_> {
         }
     }
 
+    /// The names of the model's features that have the value true.
+    pub(crate) fn selected(&self, product: &[bool]) -> Vec<String> {
+        self.model
+            .features
+            .iter()
+            .zip(product)
+            .filter(|(_, has)| **has)
+            .map(|(feature, _)| feature.name.clone())
+            .collect()
+    }
+
+    pub(crate) fn ending(&self, ending: &Ending) -> EndingReport {
+        match ending {
+            Ending::Problem(problem) => {
+                EndingReport::Problem { problem: problem.kind.to_string(), place: self.place(problem.span) }
+            }
+            Ending::Deadlock(processes) => EndingReport::Deadlock { blocked: self.blocked(processes) },
+            Ending::Violated => EndingReport::Violated,
+            Ending::Loop(start) => EndingReport::Loop { start: *start },
+            Ending::Stutter(processes) => EndingReport::Stutter { blocked: self.blocked(processes) },
+        }
+    }
+
     pub fn trace(&self, trace: &Trace<ProductSet>) -> TraceReport {
-        let features = self.model.features.iter().zip(self.space.first_element(&trace.witness).unwrap_or_default());
         TraceReport {
             products: self.products(&trace.products),
-            product: features.filter(|(_, has)| *has).map(|(feature, _)| feature.name.clone()).collect(),
+            product: self.selected(&self.space.first_element(&trace.witness).unwrap_or_default()),
             start: self.changes(&trace.start.changes, None),
             steps: trace.steps.iter().map(|TraceStep { taken, is_endless }| self.step(taken, *is_endless)).collect(),
-            ending: match &trace.ending {
-                Ending::Problem(problem) => {
-                    EndingReport::Problem { problem: problem.kind.to_string(), place: self.place(problem.span) }
-                }
-                Ending::Deadlock(processes) => EndingReport::Deadlock { blocked: self.blocked(processes) },
-                Ending::Violated => EndingReport::Violated,
-                Ending::Loop(start) => EndingReport::Loop { start: *start },
-                Ending::Stutter(processes) => EndingReport::Stutter { blocked: self.blocked(processes) },
-            },
+            ending: self.ending(&trace.ending),
         }
     }
 }
@@ -184,7 +227,7 @@ fn listed(changes: &[ChangeReport]) -> String {
 pub struct Columns([usize; 4]);
 
 impl Statement {
-    fn process_name(&self) -> String {
+    pub(crate) fn process_name(&self) -> String {
         format!("{}[{}]", self.machine, self.process)
     }
 }
@@ -198,7 +241,13 @@ impl Columns {
         })
     }
 
-    fn write(self, out: &mut dyn Write, number: &str, statement: &Statement, effect: &str) -> io::Result<()> {
+    pub(crate) fn write(
+        self,
+        out: &mut dyn Write,
+        number: &str,
+        statement: &Statement,
+        effect: &str,
+    ) -> io::Result<()> {
         let (Self([digits, process, place, text]), name) = (self, statement.process_name());
         let text = if effect.is_empty() { 0 } else { text + 2 };
         let gap = if effect.is_empty() { "" } else { " " };
@@ -225,40 +274,54 @@ impl Columns {
     }
 }
 
-impl TraceReport {
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (count, blocked) = (
-            self.steps.len(),
-            match &self.ending {
-                EndingReport::Deadlock { blocked } | EndingReport::Stutter { blocked } => &blocked[..],
-                _ => &[],
-            },
-        );
-        let is_shown = |position: usize| position < MOVES_AT_EACH_END || count - position <= MOVES_AT_EACH_END;
-        let shown = self.steps.iter().enumerate().filter(|(position, _)| is_shown(*position));
-        let columns = Columns::fitting(count, shown.flat_map(|(_, step)| &step.moves).chain(blocked));
-        if !self.start.is_empty() {
-            writeln!(out, "    {QUIET}At the start: {}{QUIET:#}", listed(&self.start))?;
+impl EndingReport {
+    fn blocked(&self) -> &[Statement] {
+        match self {
+            EndingReport::Deadlock { blocked } | EndingReport::Stutter { blocked } => blocked,
+            _ => &[],
         }
-        let (mut number, mut begins_step, mut loop_number) = (0, true, 0);
-        for (position, step) in self.steps.iter().enumerate() {
-            number += usize::from(begins_step);
-            if matches!(self.ending, EndingReport::Loop { start } if start == position) {
-                loop_number = number;
-                writeln!(out, "    {UNSURE}Loop:{UNSURE:#}")?;
-            }
-            if is_shown(position) {
-                columns.write_step(out, begins_step.then_some(number), step)?;
-            } else if position == MOVES_AT_EACH_END {
-                writeln!(
-                    out,
-                    "    {QUIET}... {} moves, which --json lists ...{QUIET:#}",
-                    count - 2 * MOVES_AT_EACH_END
-                )?;
-            }
-            begins_step = !step.atomic || step.endless;
+    }
+
+    pub(crate) fn loop_start(&self) -> Option<usize> {
+        if let EndingReport::Loop { start } = self { Some(*start) } else { None }
+    }
+}
+
+/// The text of a run, written one move at a time.
+pub(crate) struct Listing {
+    pub columns: Columns,
+    loop_start: Option<usize>,
+    moves: usize,
+    /// Of the last step, and of the first one in the loop.
+    number: usize,
+    loop_number: usize,
+    begins_step: bool,
+}
+
+impl Listing {
+    pub fn new(columns: Columns, loop_start: Option<usize>) -> Self {
+        Self { columns, loop_start, moves: 0, number: 0, loop_number: 0, begins_step: true }
+    }
+
+    pub fn start(&self, out: &mut dyn Write, values: &[ChangeReport]) -> io::Result<()> {
+        if values.is_empty() { Ok(()) } else { writeln!(out, "    {QUIET}At the start: {}{QUIET:#}", listed(values)) }
+    }
+
+    /// Counts a move, and marks the loop if it starts there. Gives the number of the step that it begins.
+    pub fn count(&mut self, out: &mut dyn Write, ends_step: bool) -> io::Result<Option<usize>> {
+        let begins_step = std::mem::replace(&mut self.begins_step, ends_step);
+        self.number += usize::from(begins_step);
+        if self.loop_start == Some(self.moves) {
+            self.loop_number = self.number;
+            writeln!(out, "    {UNSURE}Loop:{UNSURE:#}")?;
         }
-        let ending = match &self.ending {
+        self.moves += 1;
+        Ok(begins_step.then_some(self.number))
+    }
+
+    pub fn end(&self, out: &mut dyn Write, ending: &EndingReport, style: Style) -> io::Result<()> {
+        let Self { number, loop_number, .. } = *self;
+        let text = match ending {
             EndingReport::Problem { problem, place } => format!("Error at {place}: {problem}: {}", place.text),
             EndingReport::Deadlock { .. } => "Deadlock. These processes wait for ever:".into(),
             EndingReport::Satisfied => "The property is now satisfied, whatever follows.".into(),
@@ -271,9 +334,35 @@ impl TraceReport {
             EndingReport::Stutter { .. } => {
                 "Nothing can move, so this state stays for ever. These processes wait:".into()
             }
+            EndingReport::Finished => format!("The run has ended after {}.", counted(number, "step")),
+            EndingReport::Stopped { reason } => format!("Stopped after {}: {reason}.", counted(number, "step")),
+            EndingReport::Misfit { .. } => return Ok(()),
         };
-        let style = if matches!(self.ending, EndingReport::Satisfied) { crate::GOOD } else { BAD };
-        writeln!(out, "    {style}{ending}{style:#}")?;
-        blocked.iter().try_for_each(|statement| columns.write(out, "", statement, ""))
+        writeln!(out, "    {style}{text}{style:#}")?;
+        ending.blocked().iter().try_for_each(|statement| self.columns.write(out, "", statement, ""))
+    }
+}
+
+impl TraceReport {
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let count = self.steps.len();
+        let is_shown = |position: usize| position < MOVES_AT_EACH_END || count - position <= MOVES_AT_EACH_END;
+        let shown = self.steps.iter().enumerate().filter(|(position, _)| is_shown(*position));
+        let columns = Columns::fitting(count, shown.flat_map(|(_, step)| &step.moves).chain(self.ending.blocked()));
+        let mut listing = Listing::new(columns, self.ending.loop_start());
+        listing.start(out, &self.start)?;
+        for (position, step) in self.steps.iter().enumerate() {
+            let number = listing.count(out, !step.atomic || step.endless)?;
+            if is_shown(position) {
+                columns.write_step(out, number, step)?;
+            } else if position == MOVES_AT_EACH_END {
+                writeln!(
+                    out,
+                    "    {QUIET}... {} moves, which --json lists ...{QUIET:#}",
+                    count - 2 * MOVES_AT_EACH_END
+                )?;
+            }
+        }
+        listing.end(out, &self.ending, if matches!(self.ending, EndingReport::Satisfied) { crate::GOOD } else { BAD })
     }
 }

@@ -55,7 +55,7 @@ impl Program<'_> {
         (0..self.processes()).map_while(at).collect()
     }
 
-    /// What differs in `after`. Of a new process, or with no state before, it is what is not 0.
+    /// What differs in `after`. Of a new process, or with no state before, it is what is not 0 or empty.
     pub fn changes(&self, before: Option<&[u64]>, after: &[u64]) -> Vec<Change> {
         let (model, layout, mut changes) = (self.model, &self.layout, Vec::new());
         let mut scopes = vec![(None, &layout.globals, before)];
@@ -93,9 +93,9 @@ impl Program<'_> {
         for channel in layout.channels.iter().flatten() {
             let queues = &layout.queues[channel.queues];
             let mut fields = queues.fields.iter().chain([&queues.lengths]);
-            if let Some(before) = before.filter(|before| !fields.all(|&field| is_same(field, before, after))) {
+            if before.is_none_or(|before| !fields.all(|&field| is_same(field, before, after))) {
                 let messages = self.messages(channel, after);
-                if messages != self.messages(channel, before) {
+                if messages != before.map_or_else(Vec::new, |before| self.messages(channel, before)) {
                     let owner = channel.owner.zip(model[channel.variable].owner);
                     let name = model[channel.variable].element_name(channel.element);
                     changes.push(Change { owner, name, value: Shown::Messages(messages) });

@@ -18,7 +18,7 @@ mod worker;
 mod worklist;
 
 pub use store::{Shape, Store, View};
-pub use table::StateId;
+pub use table::{StateId, hash};
 pub use worker::{Arrival, Landing, Worker};
 pub use worklist::Worklist;
 

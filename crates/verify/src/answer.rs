@@ -35,6 +35,8 @@ pub struct Answer<Set> {
 pub enum Doubt<Set> {
     /// The search was cut short, so every product that is not violating is undecided.
     Limit(Limit),
+    /// The search was approximate, so every product that is not violating is undecided.
+    Approximate,
     /// These products have a run that ends in a fault before the property is settled.
     Fault(Problem, Set),
 }
@@ -101,6 +103,7 @@ impl<Set> Answer<Set> {
             violating: map(self.violating),
             doubt: self.doubt.map(|doubt| match doubt {
                 Doubt::Limit(limit) => Doubt::Limit(limit),
+                Doubt::Approximate => Doubt::Approximate,
                 Doubt::Fault(problem, products) => Doubt::Fault(problem, map(products)),
             }),
             states: self.states,

@@ -61,8 +61,12 @@ pub fn check<S: Sets>(
             continue;
         };
         // The search for runs goes forward, stops early, and can leave out states.
-        match formula.as_ltl().filter(|_| settings.reduce || settings.fair) {
+        match formula.as_ltl().filter(|_| settings.reduce || settings.fair || settings.approximate) {
             Some(formula) => linear.push((position, Property::new(&property.name, Requirement::Ltl(formula)))),
+            None if settings.approximate => {
+                let error = Diagnostic::error(format!("--approximate cannot check `{}`", property.name));
+                return Err(error.help("it needs the whole graph: leave out --approximate, or state it in LTL"));
+            }
             None if settings.fair && ctl::needs_cycles(formula) => {
                 let error = Diagnostic::error(format!("`{}` cannot be checked under fairness", property.name));
                 return Err(error.help("leave out --fair, or state it in LTL"));

@@ -21,7 +21,8 @@ pub struct Explored {
 
 /// Receives a finished graph. States are numbered from 0, in the same way at any number of threads.
 pub trait GraphVisitor<S: Sets> {
-    fn initial(&mut self, state: usize, products: S::Set, sets: &mut S);
+    /// Comes first. The initial states have the first numbers, and these products.
+    fn begin(&mut self, size: Explored, initial: &[S::Set], sets: &mut S);
     fn state(&mut self, state: usize, program: &Program, words: &[u64]);
     fn edge(&mut self, source: usize, target: usize, moves: &[Move], products: S::Set, sets: &mut S);
 }
@@ -45,14 +46,15 @@ pub fn explore<S: Sets>(
         }
         let mut explored =
             Explored { states: search.store.view().count(), transitions: search.transitions(), limit: None };
-        let recounted = outcome.and_then(|()| match &mut visitor {
-            Some(visitor) => visit(&search, &mut **visitor, &mut sets, budget),
+        let finished = outcome.and_then(|()| {
             // One product expands each state once. A family may do so again, and list an edge twice.
-            None if S::WORDS == 0 => Ok(explored.transitions),
-            None => count_edges(&search, &sets, budget),
+            if S::WORDS > 0 {
+                explored.transitions = count_edges(&search, &sets, budget)?;
+            }
+            visitor.as_mut().map_or(Ok(()), |visitor| visit(&search, explored, &mut **visitor, &mut sets, budget))
         });
-        match recounted {
-            Ok(transitions) => explored.transitions = transitions,
+        match finished {
+            Ok(()) => {}
             Err(Halt::Limit(limit)) => explored.limit = Some(limit),
             Err(other) => return Err(other),
         }
@@ -84,19 +86,24 @@ fn count_edges<S: Sets>(search: &Search<S>, sets: &S, budget: &Budget) -> Result
     view.ids().map(|state| expand(&mut stepper, &view, state, budget).map(|_| stepper.steps.len() as u64)).sum()
 }
 
-/// Goes through the graph breadth first, and gives its number of edges.
+/// Goes through the graph breadth first.
 fn visit<S: Sets>(
     search: &Search<S>,
+    size: Explored,
     visitor: &mut dyn GraphVisitor<S>,
     sets: &mut S,
     budget: &Budget,
-) -> Result<u64, Halt> {
+) -> Result<(), Halt> {
     let (view, mut stepper) = (search.store.view(), Stepper::new(search.program, sets.clone(), budget));
     let mut states = indexmap::IndexSet::<StateId, rustc_hash::FxBuildHasher>::default();
+    states.extend(search.initial.iter().map(|&(state, _)| state));
+    let mut initial = vec![S::EMPTY; states.len()];
     for &(state, products) in &search.initial {
-        visitor.initial(states.insert_full(state).0, products, sets);
+        let number = states.insert_full(state).0;
+        initial[number] = sets.or(initial[number], products);
     }
-    let (mut number, mut edges) = (0, 0);
+    visitor.begin(size, &initial, sets);
+    let mut number = 0;
     while let Some(&state) = states.get_index(number) {
         let source = expand(&mut stepper, &view, state, budget)?;
         visitor.state(number, search.program, stepper.state(source));
@@ -104,7 +111,7 @@ fn visit<S: Sets>(
             let target = view.find(stepper.state(step.successor)).expect("the search stored every successor");
             visitor.edge(number, states.insert_full(target).0, &stepper.moves(step.successor), step.products, sets);
         }
-        (number, edges) = (number + 1, edges + stepper.steps.len() as u64);
+        number += 1;
     }
-    Ok(edges)
+    Ok(())
 }

@@ -83,7 +83,7 @@ impl Goals {
             Requirement::Ctl(_) => unreachable!("CTL has an engine of its own"),
             Requirement::Never(claim) => temporal(Recogniser::claim(claim, &mut self.atoms)),
             Requirement::NoAcceptCycle => {
-                temporal(Recogniser::cycles(&Ltl::Always(any_at(Mark::Accept)), true, &mut self.atoms))
+                temporal(Recogniser::formula(&Ltl::Always(any_at(Mark::Accept)), true, &mut self.atoms))
             }
             Requirement::Progress => {
                 temporal(Recogniser::cycles(&Ltl::Always(any_at(Mark::Progress)), false, &mut self.atoms))

@@ -1,6 +1,7 @@
 //! The verification engines. Every answer is a set of products.
 
 mod answer;
+mod approximate;
 mod atoms;
 mod automaton;
 mod check;
@@ -11,6 +12,7 @@ mod goal;
 mod graph;
 mod halt;
 mod liveness;
+mod run;
 mod search;
 mod trace;
 mod whole;
@@ -19,4 +21,5 @@ pub use answer::{Answer, Checked, Doubt, Ending, Note, Trace, TraceStep, Unreach
 pub use check::Settings;
 pub use dispatch::check;
 pub use explore::{Explored, GraphVisitor, explore};
+pub use run::{Audience, Chooser, Misfit, Script, Simulation, Stop, Walked, replay, simulate};
 pub use search::NativeCode;

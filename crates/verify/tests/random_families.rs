@@ -1,5 +1,6 @@
 //! One search over a family equals the plain checker on each product, whatever the representation of
-//! sets, the threads, the reductions and the code generator. Every trace is a run for the plain checker.
+//! sets, the threads, the reductions and the code generator. Every trace is a run for the plain checker,
+//! and replaying it shows the violation.
 //!
 //! `KINDRED_SEEDS=0..100000` runs other seeds than the few hundred that run by default.
 
@@ -9,8 +10,11 @@ use kindred_model::{Mark, Model, Property, Requirement};
 use kindred_products::{ProductSet, Representation, SetTask, Sets, Space};
 use kindred_reference::random::{Construct, Knobs, Sample};
 use kindred_reference::{Fairness, Reference, Run, Verdict};
+use kindred_semantics::{Move, Taken};
 use kindred_source::{Budget, Sources};
-use kindred_verify::{Answer, Doubt, Ending, Explored, NativeCode, Settings, Trace};
+use kindred_verify::{
+    Answer, Audience, Doubt, Ending, Explored, NativeCode, Script, Settings, Trace, TraceStep, Walked,
+};
 
 const MOST_STATES: usize = 1500;
 
@@ -35,11 +39,55 @@ impl SetTask for Explore<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Replay<'a>(&'a Model, &'a Requirement, &'a [bool], &'a Trace<ProductSet>);
+
+impl SetTask for Replay<'_> {
+    type Output = Walked;
+
+    fn run<S: Sets>(self, sets: S) -> Walked {
+        kindred_verify::replay(self.0, sets, &self, self.1, &mut { self }, &Budget::default()).unwrap()
+    }
+}
+
+impl Script for Replay<'_> {
+    fn product(&self) -> &[bool] {
+        self.2
+    }
+
+    fn moves(&self) -> usize {
+        self.3.steps.len()
+    }
+
+    fn names(&self, position: usize, moves: &[Move]) -> bool {
+        self.3.steps[position].taken.moves == moves
+    }
+
+    fn is_endless(&self, position: usize) -> bool {
+        self.3.steps[position].is_endless
+    }
+
+    fn loop_start(&self) -> Option<usize> {
+        if let Ending::Loop(start) = self.3.ending { Some(start) } else { None }
+    }
+}
+
+impl Audience for Replay<'_> {
+    fn start(&mut self, product: &[bool], _: &Taken) {
+        assert_eq!(product, self.2);
+    }
+
+    fn step(&mut self, _: &TraceStep) -> std::ops::ControlFlow<()> {
+        std::ops::ControlFlow::Continue(())
+    }
+}
+
 fn random_settings(rng: &mut Rng) -> Settings {
     Settings {
         threads: rng.usize(1..=3),
         fair: rng.u8(..4) == 0,
         reduce: rng.u8(..5) != 0,
+        approximate: false,
         traces: 2,
         native: if rng.u8(..4) == 0 { NativeCode::AtOnce } else { NativeCode::Never },
         warm_up: 1 << rng.u8(..12),
@@ -71,7 +119,7 @@ fn random_properties(
 }
 
 /// Gives whether the model was small enough to be compared.
-fn compare(seed: u64, knobs: &Knobs) -> bool {
+fn compare(seed: u64, knobs: &Knobs, approximate: bool) -> bool {
     let (sample, mut rng, mut sources) = (Sample::new(seed, knobs), Rng::with_seed(!seed), Sources::default());
     let (file, tvl) = (sources.add("model.pml", &sample.promela), sources.add("model.tvl", &sample.tvl));
     let mut read = promela::read(&mut sources, file, &promela::Options::default()).unwrap();
@@ -83,6 +131,7 @@ fn compare(seed: u64, knobs: &Knobs) -> bool {
     let mentioned: Vec<_> = model.features.iter().map(|feature| features.find(&feature.name).unwrap()).collect();
     let space = Space::new(&features, &mentioned, None, &Budget::default()).unwrap();
     let (settings, representation) = (random_settings(&mut rng), rng.choice(Representation::ALL).unwrap());
+    let settings = Settings { approximate, fair: settings.fair && !approximate, ..settings };
     let context = format!("seed {seed}, {settings:?}, {representation:?}\n{}\n{}", sample.tvl, sample.promela);
     let answers = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         space.run_with(representation, Check(model, &properties, settings))
@@ -93,6 +142,12 @@ fn compare(seed: u64, knobs: &Knobs) -> bool {
 
     for (property, answer) in properties.iter().zip(&answers) {
         assert_eq!(answer.traces.is_empty(), answer.violating.is_empty(), "{}, {context}", property.name);
+        assert!(!approximate || answer.doubt.is_some() || answer.violating == space.all(), "a pass: {context}");
+        for trace in &answer.traces {
+            let product = space.first_element(&trace.witness).unwrap();
+            let walked = space.run_with(representation, Replay(model, &property.requirement, &product, trace));
+            assert!(walked.is_violation, "{walked:?} for {trace:?} of {}, {context}", property.name);
+        }
         for (product, reference) in sample.products.iter().zip(&references) {
             let context = format!("{} for {product:?}, {context}", property.name);
             let (violates, expected) =
@@ -100,6 +155,8 @@ fn compare(seed: u64, knobs: &Knobs) -> bool {
             let is_undecided = match &answer.doubt {
                 Some(Doubt::Fault(_, products)) => space.contains(products, product),
                 Some(Doubt::Limit(limit)) => panic!("{limit}: {context}"),
+                // The table is almost empty, so that nothing is missed.
+                Some(Doubt::Approximate) => reference.can_fault() || expected == Verdict::Faults,
                 None => false,
             };
             let is_temporal = matches!(property.requirement, Requirement::Ltl(_) | Requirement::Never(_));
@@ -179,10 +236,15 @@ fn is_witness(
 }
 
 fn compare_many(knobs: &Knobs, usual: u64) {
+    compare_seeds(knobs, usual, false);
+}
+
+fn compare_seeds(knobs: &Knobs, usual: u64, approximate: bool) {
     let given = std::env::var("KINDRED_SEEDS").ok();
     let range = given.as_deref().and_then(|range| range.split_once(".."));
     let seeds = range.map_or(0..usual, |(first, past)| first.parse().unwrap()..past.parse().unwrap());
-    let compared = kindred_source::with_deep_stack(|| seeds.clone().filter(|&seed| compare(seed, knobs)).count());
+    let compared =
+        kindred_source::with_deep_stack(|| seeds.clone().filter(|&seed| compare(seed, knobs, approximate)).count());
     assert!(compared * 2 >= seeds.count(), "too many models were too large to compare");
 }
 
@@ -209,4 +271,16 @@ fn single_systems() {
 #[test]
 fn single_systems_that_give_reductions_work() {
     compare_many(&Knobs { features: 0, ..Knobs::for_reductions() }, 600);
+}
+
+#[test]
+fn approximate_searches_of_families() {
+    compare_seeds(&Knobs::default(), 200, true);
+    compare_seeds(&Knobs::for_reductions(), 200, true);
+}
+
+#[test]
+fn approximate_searches_of_single_systems() {
+    compare_seeds(&Knobs { features: 0, ..Knobs::default() }, 300, true);
+    compare_seeds(&Knobs { features: 0, ..Knobs::for_reductions() }, 300, true);
 }

@@ -1,10 +1,13 @@
 //! `kindred check`
 
-use clap::{ArgAction, ArgMatches, Args, ValueEnum};
-use kindred::{Diagnostic, Family, Property, Requirement, Settings, Sources};
-use kindred_report::check::{CheckReport, Verdict};
-use kindred_report::{Subject, write_json};
+use std::path::{Path, PathBuf};
 
+use clap::{ArgAction, ArgMatches, Args, ValueEnum};
+use kindred::{Diagnostic, Family, Property, Requirement, Settings, Sources, StoredTrace};
+use kindred_report::check::{CheckReport, Verdict};
+use kindred_report::write_json;
+
+use super::files::{keep_apart, write_file};
 use super::input::{Input, settings};
 use super::{Context, Outcome, Status};
 
@@ -41,6 +44,12 @@ pub struct Check {
     /// Search the whole graph, with no reduction
     #[arg(long)]
     unreduced: bool,
+    /// Keep only a hash of each state, for a graph that does not fit. Finds violations, and never says "holds"
+    #[arg(long)]
+    approximate: bool,
+    /// Write each trace to a file in this folder, for `kindred replay`
+    #[arg(long, value_name = "DIR")]
+    save_traces: Option<PathBuf>,
     /// The most traces for one property
     #[arg(long, value_name = "N", default_value_t = Settings::default().traces)]
     traces: usize,
@@ -94,21 +103,46 @@ impl Check {
         let (None | Some(Engine::Explicit)) = self.engine;
         let mut family = self.input.open(context)?;
         let properties = self.properties(matches, &mut family, &mut context.sources)?;
-        let settings = Settings { fair: self.fair, reduce: !self.unreduced, traces: self.traces, ..settings(context) };
+        let settings = Settings {
+            fair: self.fair,
+            reduce: !self.unreduced,
+            approximate: self.approximate,
+            traces: self.traces,
+            ..settings(context)
+        };
+        if let Some(folder) = &self.save_traces {
+            std::fs::create_dir_all(folder).map_err(|error| {
+                Diagnostic::error(format!("cannot make the folder {}: {error}", folder.display()))
+                    .help("check the path and its permissions")
+            })?;
+        }
         let findings = family.check(&properties, settings, &context.budget)?;
 
-        let subject = Subject {
-            path: &self.input.path,
-            feature_file: family.feature_file(),
-            ignores_features: family.ignores_features(),
-            model: family.model(),
-            space: &findings.space,
-            sources: &context.sources,
-            budget: &context.budget.for_reporting(),
-        };
+        let budget = context.budget.for_reporting();
+        let subject = family.subject(&findings.space, &context.sources, &budget);
         let report = CheckReport::new(&subject, &properties, &findings.answers, findings.unreached.as_deref());
         context.print(|out| if context.options.json { write_json(out, &report) } else { report.write_text(out) })?;
+        if let Some(folder) = &self.save_traces {
+            save_traces(&report, folder, context)?;
+        }
         let has = |verdict| report.results.iter().any(|result| result.verdict == verdict);
         Ok(Status::of(has(Verdict::Violated), has(Verdict::Inconclusive)))
     }
+}
+
+/// A file is named after its property, or after the property's position if that is a formula.
+fn save_traces(report: &CheckReport, folder: &Path, context: &Context) -> Result<(), Diagnostic> {
+    for (position, result) in report.results.iter().enumerate() {
+        let is_word =
+            result.name.len() <= 100 && result.name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+        let is_only = report.results.iter().filter(|other| other.name.eq_ignore_ascii_case(&result.name)).count() == 1;
+        let stem = if is_word && is_only { result.name.clone() } else { format!("property.{}", position + 1) };
+        for (index, trace) in result.traces.iter().enumerate() {
+            let path = folder.join(format!("{stem}.{}.json", index + 1));
+            context.sources.paths().try_for_each(|input| keep_apart(input, &path))?;
+            write_file(&path, |out| write_json(out, &StoredTrace::of(report, &result.name, trace)))?;
+            context.remark(&format!("Saved {}", path.display()));
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! What a command runs in: its options, the texts read so far, the budget and the output streams.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use anstream::AutoStream;
@@ -16,7 +18,7 @@ use super::{Options, Outcome, Status};
 /// A shorter run shows no progress.
 const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 /// What a shell reports for a program that Ctrl-C ended.
-pub const INTERRUPTED: i32 = 128 + SIGINT;
+const INTERRUPTED: i32 = 128 + SIGINT;
 
 pub struct Context {
     pub options: Options,
@@ -48,6 +50,11 @@ impl Context {
             });
         }
         Context { options, sources: Sources::default(), budget, progress }
+    }
+
+    /// For a command that mostly waits for a line, which the first Ctrl-C would not end.
+    pub fn quit_on_interrupt(&self) {
+        signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED, Arc::new(AtomicBool::new(true))).ok();
     }
 
     /// The formula of `--products`.

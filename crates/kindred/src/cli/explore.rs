@@ -1,9 +1,14 @@
 //! `kindred explore`
 
+use std::io;
+use std::path::{Path, PathBuf};
+
 use clap::Args;
+use kindred::{Diagnostic, Error, Explored, Family, GraphFormat};
 use kindred_report::{counted, write_json};
 use serde_json::json;
 
+use super::files::{keep_apart, write_file};
 use super::input::{Input, settings};
 use super::{Context, Outcome, Status};
 
@@ -12,11 +17,19 @@ use super::{Context, Outcome, Status};
 pub struct Explore {
     #[command(flatten)]
     input: Input,
+    /// Write the graph: .dot for Graphviz, or .aut for CADP, mCRL2 and LTSmin
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
 }
 
 impl Explore {
     pub fn run(self, context: &mut Context) -> Outcome {
-        let explored = self.input.open(context)?.explore(settings(context), &context.budget)?;
+        let format = self.output.as_deref().map(GraphFormat::of).transpose()?;
+        let family = self.input.open(context)?;
+        let explored = match self.output.zip(format) {
+            Some((path, format)) => write_graph(&family, &path, format, context)?,
+            None => family.explore(settings(context), &context.budget)?,
+        };
         let (states, transitions, stopped) =
             (explored.states, explored.transitions, explored.limit.map(|limit| limit.to_string()));
         context.print(|out| {
@@ -28,4 +41,24 @@ impl Explore {
         })?;
         Ok(Status::of(false, stopped.is_some()))
     }
+}
+
+fn write_graph(family: &Family, path: &Path, format: GraphFormat, context: &Context) -> Result<Explored, Error> {
+    context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
+    let mut unfinished = None;
+    let mut explored = Explored::default();
+    let written = write_file(path, |out| {
+        match family.write_graph(&context.sources, format, settings(context), &context.budget, out)? {
+            Ok(whole) if whole.limit.is_none() => explored = whole,
+            other => unfinished = Some(other),
+        }
+        unfinished.as_ref().map_or(Ok(()), |_| Err(io::ErrorKind::Interrupted.into()))
+    });
+    let Some(unfinished) = unfinished else { return Ok(written.map(|()| explored)?) };
+    unfinished.inspect(|_| {
+        context.diagnose(&Diagnostic::warning(format!(
+            "{} was not written, since the graph is incomplete",
+            path.display()
+        )));
+    })
 }

@@ -11,7 +11,7 @@ use super::Context;
 pub struct Input {
     /// A behavioural model: Promela, fPromela, ViBES XML or FTS4VMC DOT
     #[arg(value_name = "MODEL")]
-    pub path: PathBuf,
+    path: PathBuf,
     /// The feature model [default: the one beside the model with the same stem]
     #[arg(long, value_name = "FILE")]
     features: Option<PathBuf>,

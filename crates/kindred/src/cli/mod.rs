@@ -8,6 +8,8 @@ mod features;
 mod files;
 mod input;
 mod options;
+mod replay;
+mod simulate;
 mod status;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -31,6 +33,10 @@ enum Command {
     Check(check::Check),
     /// Count the states and transitions of a model, or write its graph
     Explore(explore::Explore),
+    /// Run one product, with choices made by chance or by you
+    Simulate(simulate::Simulate),
+    /// Follow a stored trace step by step
+    Replay(replay::Replay),
     /// Write one product of a model as plain Promela
     Convert(convert::Convert),
     /// Count, list, analyze, sample, configure or convert a feature model
@@ -45,6 +51,8 @@ pub fn run() -> Status {
     let outcome = match command {
         Command::Check(command) => command.run(matches.subcommand().map_or(&matches, |(_, own)| own), &mut context),
         Command::Explore(command) => command.run(&mut context),
+        Command::Simulate(command) => command.run(&mut context),
+        Command::Replay(command) => command.run(&mut context),
         Command::Convert(command) => command.run(&mut context),
         Command::Features(command) => command.run(&mut context),
     };

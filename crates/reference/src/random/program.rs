@@ -170,7 +170,8 @@ impl<'a> Writer<'a> {
         let (name, rest) = (&channel.name, if channel.fields == 2 { ",0" } else { "" });
         let [a, b] = [(); 2].map(|()| format!("{name}{}{}{rest}", self.pick(&["!", "?"]), self.rng.u8(..2)));
         let any = format!("{name}?{}", ["_", "_"][..channel.fields].join(","));
-        match self.rng.u8(..3) {
+        match self.rng.u8(..4) {
+            3 => format!("\ntrace {{ accept: do :: {name}!0{rest} :: {name}!1{rest}; end: {any} od }}\n"),
             0 => format!("\ntrace {{ end: do :: {a}; end2: {b} od }}\n"),
             1 => format!("\ntrace {{ end: do :: {name}!0{rest} :: {name}!1{rest}; end2: {any} od }}\n"),
             _ => format!("\nnotrace {{ {a}; {b} }}\n"),

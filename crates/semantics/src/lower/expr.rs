@@ -66,7 +66,9 @@ impl Lowering<'_, '_> {
                 self.of_instance(process, |this, instance| this.is_at_any(instance, locations))
             }
             ExprKind::AnyAt(mark) => {
-                Value::any((0..layout.instances.len()).map(|instance| self.at_mark(instance, *mark)))
+                let monitor =
+                    self.any_monitor_at(|_, location| *mark == kindred_model::Mark::Accept && location.accepts);
+                Value::any((0..layout.instances.len()).map(|instance| self.at_mark(instance, *mark))).or(monitor)
             }
             ExprKind::Remote(process, place) => {
                 let index = self.index(place);

@@ -9,7 +9,7 @@ mod monitor;
 mod rendezvous;
 
 use indexmap::IndexSet;
-use kindred_model::{Action, Edge, Expr, LocationId, Mark, Model, Text};
+use kindred_model::{Action, Edge, Expr, LocationId, Mark, Model, MonitorKind, Text};
 use kindred_source::{Diagnostic, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -304,7 +304,10 @@ impl<'m> Lowering<'m, '_> {
             let ended = self.layout.slots[process].instances.clone().map(|instance| self.at_mark(instance, Mark::End));
             self.counter(process).not().or(Value::any(ended))
         };
-        Value::all((0..self.layout.slots.len()).map(rests))
+        let waits = self.any_monitor_at(|kind, location| kind == MonitorKind::Required && !location.is_end);
+        let is_left_waiting =
+            waits.and(Value::any((0..self.layout.slots.len()).take(1).map(|first| self.counter(first))));
+        Value::all((0..self.layout.slots.len()).map(rests)).and(is_left_waiting.not())
     }
 
     fn loners(&mut self) -> (Block, Option<Vec<bool>>) {

@@ -1,6 +1,6 @@
 //! Monitors following a send or a receive.
 
-use kindred_model::{Direction, Event, MonitorKind};
+use kindred_model::{Direction, Event, MonitorKind, MonitorLocation};
 
 use super::{Lowering, Scope};
 use crate::code::{Block, Statement};
@@ -8,6 +8,15 @@ use crate::program::ProblemKind;
 use crate::value::Value;
 
 impl Lowering<'_, '_> {
+    pub(super) fn any_monitor_at(&self, test: impl Fn(MonitorKind, &MonitorLocation) -> bool) -> Value {
+        let mut places = Vec::new();
+        for (monitor, &field) in self.model.monitors.iter().zip(&self.layout.monitors) {
+            let passing = (0i32..).zip(&monitor.locations).filter(|(_, location)| test(monitor.kind, location));
+            places.extend(passing.map(|(number, _)| Value::load(field).equals(number.into())));
+        }
+        Value::any(places)
+    }
+
     pub(super) fn monitor(&mut self, block: &mut Block, direction: Direction, id: &Value, values: &[Value]) {
         for (monitor, &field) in self.model.monitors.iter().zip(&self.layout.monitors) {
             let is_about = |this: &mut Self, event: &Event| match event.direction == direction {

@@ -5,6 +5,7 @@
 //!
 //! Acceptance is on edges: a run is recognised if it postpones no promise for ever.
 
+mod buchi;
 mod claim;
 mod tableau;
 
@@ -13,6 +14,7 @@ use kindred_semantics::Problem;
 use kindred_source::Span;
 
 use crate::atoms::{Atoms, Letter, Literal};
+pub use buchi::Buchi;
 use claim::Claim;
 use tableau::Tableau;
 

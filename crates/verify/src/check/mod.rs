@@ -21,6 +21,8 @@ pub struct Settings {
     pub fair: bool,
     /// Whether to leave out states that cannot change an answer.
     pub reduce: bool,
+    /// Whether to keep only a hash of each state. Such a search finds violations, and never shows that there are none.
+    pub approximate: bool,
     /// The most traces for one property.
     pub traces: usize,
     pub native: NativeCode,
@@ -34,9 +36,20 @@ impl Default for Settings {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             fair: false,
             reduce: true,
+            approximate: false,
             traces: 3,
             native: NativeCode::default(),
             warm_up: SOLO_EXPANSIONS,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn purpose(self, property: &Property) -> Purpose {
+        match survives_reordering(&property.requirement, self.fair) {
+            _ if !self.reduce => Purpose::Exact,
+            true => Purpose::Reduced,
+            false => Purpose::Forgetful,
         }
     }
 }
@@ -49,16 +62,15 @@ pub fn check<S: Sets>(
     settings: Settings,
     budget: &Budget,
 ) -> Result<Checked<S::Set>, Diagnostic> {
+    if settings.approximate {
+        let answers = crate::approximate::check(model, properties, sets, settings, budget)?;
+        return Ok(Checked { answers, unreached: None });
+    }
     let mut compiler = Compiler::new(model, &mut sets);
     let (mut answers, mut unreached) = (Vec::new(), None);
-    let purpose_of = |property: &Property| match survives_reordering(&property.requirement, settings.fair) {
-        _ if !settings.reduce => Purpose::Exact,
-        true => Purpose::Reduced,
-        false => Purpose::Forgetful,
-    };
     for purpose in [Purpose::Reduced, Purpose::Forgetful, Purpose::Exact] {
         let positions: Vec<usize> =
-            (0..properties.len()).filter(|&position| purpose_of(&properties[position]) == purpose).collect();
+            (0..properties.len()).filter(|&position| settings.purpose(&properties[position]) == purpose).collect();
         if positions.is_empty() {
             continue;
         }

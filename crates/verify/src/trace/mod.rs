@@ -3,7 +3,8 @@
 mod path;
 mod replay;
 
-use kindred_semantics::{Move, Problem};
+use kindred_products::Sets;
+use kindred_semantics::{Failure, Move, Problem, ProblemKind, Record, Stepper};
 
 use crate::atoms::Letter;
 pub use path::{Pathfinder, Symptom};
@@ -22,6 +23,30 @@ pub struct PathStep {
     pub is_endless: bool,
     /// A fault that shows in no single move: the moves lead into an indivisible loop that never ends.
     pub problem: Option<Problem>,
+}
+
+impl PathStep {
+    /// The shortest step that fits, among those just listed.
+    pub fn shortest<S: Sets>(stepper: &Stepper<S>, fits: impl FnMut(&Record) -> bool) -> Option<Self> {
+        let steps = stepper.steps.iter().map(|step| step.successor).filter(fits);
+        let steps = steps.map(|record| Self {
+            moves: stepper.moves(record),
+            is_endless: stepper.is_endless(record),
+            problem: None,
+        });
+        steps.min_by_key(|step| (step.is_endless, step.moves.len()))
+    }
+
+    /// The shortest step that has a problem, among those just listed.
+    pub fn failing<S: Sets>(stepper: &Stepper<S>, faults_count: bool) -> Option<Self> {
+        let failures = stepper.failures.iter().filter(|failure| faults_count || !failure.problem.kind.is_fault());
+        let step = |failure: &Failure<S::Set>| Self {
+            moves: stepper.moves(failure.record),
+            is_endless: false,
+            problem: Some(failure.problem).filter(|problem| problem.kind == ProblemKind::EndlessIndivisible),
+        };
+        failures.map(step).min_by_key(|step| step.moves.len())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

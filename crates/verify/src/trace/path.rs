@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use kindred_products::Sets;
-use kindred_semantics::{Failure, Interruption, ProblemKind, Record, Stepper};
+use kindred_semantics::{Interruption, Record, Stepper};
 use kindred_source::Budget;
 use kindred_store::{StateId, View};
 use rustc_hash::FxHashMap;
@@ -55,13 +55,7 @@ impl<S: Sets> Pathfinder<'_, S> {
             self.view.find(stepper.state(record)) == Some(target)
                 && (mover.role == Role::Unknown || movers(stepper, record).any(|other| other == mover))
         };
-        let steps = stepper.steps.iter().map(|step| step.successor).filter(fits);
-        let steps = steps.map(|record| PathStep {
-            moves: stepper.moves(record),
-            is_endless: stepper.is_endless(record),
-            problem: None,
-        });
-        Ok(steps.min_by_key(|step| (step.is_endless, step.moves.len())))
+        Ok(PathStep::shortest(stepper, fits))
     }
 
     fn steps(&mut self, hops: impl Iterator<Item = Hop>, witness: S::Set) -> Result<Option<Vec<PathStep>>, Halt> {
@@ -71,17 +65,6 @@ impl<S: Sets> Pathfinder<'_, S> {
             steps.push(step);
         }
         Ok(Some(steps))
-    }
-
-    /// The shortest step that has a problem, among those just listed.
-    fn failing_step(&self, faults_count: bool) -> Option<PathStep> {
-        let failures = self.stepper.failures.iter().filter(|failure| faults_count || !failure.problem.kind.is_fault());
-        let step = |failure: &Failure<S::Set>| PathStep {
-            moves: self.stepper.moves(failure.record),
-            is_endless: false,
-            problem: Some(failure.problem).filter(|problem| problem.kind == ProblemKind::EndlessIndivisible),
-        };
-        failures.map(step).min_by_key(|step| step.moves.len())
     }
 
     /// Expands the state. If it has the symptom: how the trace ends, and its last step if that is one more.
@@ -97,7 +80,7 @@ impl<S: Sets> Pathfinder<'_, S> {
                 Some((PathEnd::Deadlock, None))
             }
             Symptom::Safety { assertions, .. } => {
-                self.failing_step(true).filter(|_| assertions).map(|step| (PathEnd::Problem, Some(step)))
+                PathStep::failing(&self.stepper, true).filter(|_| assertions).map(|step| (PathEnd::Problem, Some(step)))
             }
             Symptom::BadState(position) => {
                 let mut seen = self.stepper.observe(BAD_STATES, source, witness).iter();
@@ -189,7 +172,7 @@ impl<S: Sets> Pathfinder<'_, S> {
         let Some(mut steps) = self.steps(hops(), witness)? else { return Ok(None) };
         if end == PathEnd::Problem {
             self.expand(hops().last().map_or(lasso.first, |hop| hop.target), witness)?;
-            steps.extend(self.failing_step(false));
+            steps.extend(PathStep::failing(&self.stepper, false));
         }
         let letter = |state| {
             Some(Letter::split(&graph.labels[graph.label(state)?], atoms, witness, &mut self.stepper.sets).pop()?.0)

@@ -149,7 +149,8 @@ impl<'a> Lowerer<'a> {
             return Err(error(file, "the model starts no process", "add an `active proctype` or an `init`"));
         }
         self.properties(items)?;
-        let accepts = self.model.machines.iter().flat_map(|machine| &machine.locations).any(|at| at.has(Mark::Accept));
+        let accepts = self.model.machines.iter().flat_map(|machine| &machine.locations).any(|at| at.has(Mark::Accept))
+            || self.model.monitors.iter().flat_map(|monitor| &monitor.locations).any(|at| at.accepts);
         if accepts && !items.iter().any(|item| matches!(item, Item::Never { .. })) {
             let name = std::iter::successors(Some("acceptance".to_owned()), |name| Some(format!("{name}_")))
                 .find(|name| !self.tables.properties.contains_key(name))

@@ -151,9 +151,13 @@ fn monitor(kind: MonitorKind, machine: Machine, sink: Option<VariableId>) -> Low
         // Spin's verifier gives no meaning to an `end` label in `notrace`.
         let is_last = location.edges.iter().any(|edge| matches!(edge.action, Action::Exit));
         let is_end = is_last || kind == MonitorKind::Required && location.has(Mark::End);
+        let accepts = location.has(Mark::Accept);
         let edges = location.edges.into_iter().filter(|edge| !matches!(edge.action, Action::Exit));
-        locations
-            .push(MonitorLocation { events: edges.map(|edge| event(edge, sink)).collect::<Lowered<_>>()?, is_end });
+        locations.push(MonitorLocation {
+            events: edges.map(|edge| event(edge, sink)).collect::<Lowered<_>>()?,
+            is_end,
+            accepts,
+        });
     }
     Ok(Monitor { kind, start: machine.start.index(), locations, span: machine.span })
 }

@@ -2,18 +2,14 @@
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, IsTerminal};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use clap::Args;
 use kindred::{Configurator, Diagnostic, FeatureModel, Limit, UBig};
 use kindred_products::{Domain, Lit, State, Var};
 use kindred_report::features::{Event, Snapshot};
 use kindred_source::Span;
-use signal_hook::consts::SIGINT;
 
 use super::{Input, no_product, report};
-use crate::cli::context::INTERRUPTED;
 use crate::cli::{Context, Outcome, Status};
 
 const COMMANDS: &str = "\
@@ -52,8 +48,7 @@ enum Request {
 
 impl Configure {
     pub fn run(self, context: &mut Context) -> Outcome {
-        // A session mostly waits for a line and has nothing to report, so Ctrl-C ends it at once.
-        signal_hook::flag::register_conditional_shutdown(SIGINT, INTERRUPTED, Arc::new(AtomicBool::new(true))).ok();
+        context.quit_on_interrupt();
         let line = self.input.read(context)?;
         let budget = context.budget.clone();
         let Some(mut session) = line.configure(&budget)? else {

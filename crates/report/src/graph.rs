@@ -1,0 +1,160 @@
+//! The graph of a model for other tools, written as it is visited.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use kindred_products::Sets;
+use kindred_semantics::{Move, Program};
+use kindred_source::Diagnostic;
+use kindred_verify::{Explored, GraphVisitor};
+use rustc_hash::FxHashMap;
+
+use crate::{Subject, printable};
+
+/// The label of a longer atomic step leaves out the rest.
+const STATEMENTS_SHOWN: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GraphFormat {
+    /// For Graphviz.
+    Dot,
+    /// Aldebaran, for CADP, mCRL2 and LTSmin.
+    Aut,
+}
+
+impl GraphFormat {
+    pub fn of(path: &Path) -> Result<Self, Diagnostic> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let help = match extension.as_str() {
+            "dot" | "gv" => return Ok(Self::Dot),
+            "aut" => return Ok(Self::Aut),
+            "svg" | "png" | "pdf" => format!("write a .dot file, and draw it with `dot -T{extension}` of Graphviz"),
+            _ => "end its name in .dot or .aut".to_owned(),
+        };
+        Err(Diagnostic::error(format!("a graph cannot be written as {}", path.display())).help(help))
+    }
+
+    /// The text as it can stand between double quotes.
+    fn quoted(self, text: &str) -> String {
+        let text = printable(text, usize::MAX);
+        if self == Self::Aut {
+            // The format has no escapes.
+            return text.replace('"', "'").replace('\n', " ");
+        }
+        let mut quoted = String::with_capacity(text.len());
+        for (at, each) in text.char_indices() {
+            match each {
+                '"' | '\\' => quoted.extend(['\\', each]),
+                '\n' => quoted.push_str("\\n"),
+                // Graphviz reads entities.
+                '&' if text[at + 1..].starts_with(|next: char| next.is_alphabetic() || next == '#') => {
+                    quoted.push_str("&amp;")
+                }
+                _ => quoted.push(each),
+            }
+        }
+        quoted
+    }
+}
+
+pub struct GraphWriter<'a, S: Sets> {
+    subject: &'a Subject<'a>,
+    format: GraphFormat,
+    out: &'a mut dyn Write,
+    /// AUT has one initial state. Where the model has not, state 0 is added and the others move up.
+    first_state: usize,
+    statements: FxHashMap<Move, String>,
+    conditions: FxHashMap<S::Set, String>,
+    written: io::Result<()>,
+}
+
+impl<'a, S: Sets> GraphWriter<'a, S> {
+    pub fn new(subject: &'a Subject, format: GraphFormat, out: &'a mut dyn Write) -> Self {
+        let (statements, conditions) = Default::default();
+        Self { subject, format, out, first_state: 0, statements, conditions, written: Ok(()) }
+    }
+
+    /// Ends a graph that was visited whole.
+    pub fn finish(self) -> io::Result<()> {
+        self.written?;
+        if self.format == GraphFormat::Dot { writeln!(self.out, "}}") } else { Ok(()) }
+    }
+
+    fn line(&mut self, line: std::fmt::Arguments) {
+        if self.written.is_ok() {
+            self.written = writeln!(self.out, "{line}");
+        }
+    }
+
+    /// The text with its products after a slash, unless those are all.
+    fn label(&mut self, text: &str, products: S::Set, sets: &S) -> String {
+        if products == sets.all() {
+            return self.format.quoted(text);
+        }
+        let Subject { space, budget, .. } = self.subject;
+        let condition = self.conditions.entry(products).or_insert_with(|| {
+            let set = sets.export(products);
+            space.expression(&set, budget).unwrap_or_else(|| self.subject.products(&set).counted())
+        });
+        self.format.quoted(&format!("{text} / {condition}"))
+    }
+}
+
+impl<S: Sets> GraphVisitor<S> for GraphWriter<'_, S> {
+    fn begin(&mut self, size: Explored, initial: &[S::Set], sets: &mut S) {
+        let is_plain = initial == [sets.all()];
+        if self.format == GraphFormat::Dot {
+            self.line(format_args!("digraph model {{\n  node [shape=box];\n  start [shape=point];"));
+        } else {
+            self.first_state = usize::from(!is_plain);
+            let added = self.first_state as u64;
+            self.line(format_args!(
+                "des (0,{},{})",
+                size.transitions + added * initial.len() as u64,
+                size.states + added
+            ));
+        }
+        for (state, &products) in initial.iter().enumerate() {
+            let label = self.label("start", products, sets);
+            match self.format {
+                GraphFormat::Dot if is_plain => self.line(format_args!("  start -> {state};")),
+                GraphFormat::Dot => self.line(format_args!("  start -> {state} [label=\"{label}\"];")),
+                GraphFormat::Aut if is_plain => {}
+                GraphFormat::Aut => self.line(format_args!("(0,\"{label}\",{})", state + 1)),
+            }
+        }
+    }
+
+    fn state(&mut self, state: usize, program: &Program, words: &[u64]) {
+        if self.format == GraphFormat::Aut {
+            return;
+        }
+        let Subject { model, sources, .. } = self.subject;
+        let places = program.processes_in(words).into_iter().map(|at| {
+            let (name, span) = (&model[at.machine].name, model[at.machine][at.location].span);
+            format!("{name}[{}] at line {}", at.process, sources[span.file].line(span.start as usize))
+        });
+        let values = self.subject.changes(&program.changes(None, words), None).into_iter().map(|value| value.text);
+        let label = self.format.quoted(&places.chain(values).collect::<Vec<_>>().join("\n"));
+        self.line(format_args!("  {state} [label=\"{label}\"];"));
+    }
+
+    fn edge(&mut self, source: usize, target: usize, moves: &[Move], products: S::Set, sets: &mut S) {
+        let (subject, mut text, mut mover) = (self.subject, String::new(), None);
+        for &taken in moves.iter().take(STATEMENTS_SHOWN) {
+            text += if mover.is_some() { "; " } else { "" };
+            if mover.replace(taken.process) != Some(taken.process) {
+                text += &format!("{}[{}]: ", subject.model[taken.machine].name, taken.process);
+            }
+            text += self.statements.entry(taken).or_insert_with(|| subject.statement(taken).place.text);
+        }
+        if moves.len() > STATEMENTS_SHOWN {
+            text += "; ...";
+        }
+        let (label, first) = (self.label(&text, products, sets), self.first_state);
+        match self.format {
+            GraphFormat::Dot => self.line(format_args!("  {source} -> {target} [label=\"{label}\"];")),
+            GraphFormat::Aut => self.line(format_args!("({},\"{label}\",{})", source + first, target + first)),
+        }
+    }
+}
