@@ -190,9 +190,11 @@ impl<'a> Finder<'a> {
     }
 
     /// Fixes the backbone, the literals common to all models that have what is fixed, and returns it.
-    pub fn fix_backbone(&mut self) -> Result<Vec<Lit>, Limit> {
+    ///
+    /// It is whole for the first `examined` variables. Of the others it has what propagation gives.
+    pub fn fix_backbone(&mut self, examined: usize) -> Result<Vec<Lit>, Limit> {
         let mut varies = vec![false; self.cnf.var_count()];
-        for var in self.cnf.vars() {
+        for var in self.cnf.vars().take(examined) {
             if var.index() % 64 == 63 {
                 self.budget.check()?;
             }
@@ -268,7 +270,7 @@ mod tests {
                     models.retain(|model| wanted[0].holds(model));
                 }
                 let mark = finder.mark();
-                let mut backbone = finder.fix_backbone().unwrap();
+                let mut backbone = finder.fix_backbone(cnf.var_count()).unwrap();
                 finder.release_to(mark);
                 backbone.sort();
                 let common =

@@ -5,7 +5,7 @@ use kindred_source::{Budget, Limit};
 use crate::cnf::is_tautology;
 use crate::finder::Finder;
 use crate::strong_components::strong_components;
-use crate::{Cnf, Lit, Var};
+use crate::{Cnf, Lit, Propagator, Var};
 
 /// What a literal of the original formula has become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub(crate) enum Image {
     Lit(Lit),
 }
 
-/// The models of `cnf` and of the original correspond one to one. No variable of `cnf` is constant.
+/// The models of `cnf` and of the original correspond one to one. `cnf` has no unit clause.
 #[derive(Clone, Debug)]
 pub(crate) struct Reduced {
     pub cnf: Cnf,
@@ -23,15 +23,20 @@ pub(crate) struct Reduced {
 }
 
 impl Reduced {
-    /// `None` if the formula has no model.
-    pub fn new(original: &Cnf, budget: &Budget) -> Result<Option<Reduced>, Limit> {
+    /// `None` if the formula has no model. Every constant among the first `examined` variables is found.
+    pub fn new(original: &Cnf, examined: usize, budget: &Budget) -> Result<Option<Reduced>, Limit> {
         let Some(mut finder) = Finder::new(original, budget)? else { return Ok(None) };
-        finder.fix_backbone()?;
+        finder.fix_backbone(examined)?;
         let same = (0..2 * original.var_count()).map(|index| Image::Lit(Lit::from_index(index)));
         let mut reduced = Reduced { cnf: Cnf::default(), images: same.collect() };
         reduced.substitute(original, |var| finder.propagator().value(var).map(Image::Constant));
         loop {
             budget.check()?;
+            if reduced.cnf.clauses().any(|clause| clause.len() == 1) {
+                let cnf = std::mem::take(&mut reduced.cnf);
+                let propagator = Propagator::new(&cnf);
+                reduced.substitute(&cnf, |var| propagator.value(var).map(Image::Constant));
+            }
             let classes = equivalence_classes(&reduced.cnf);
             let earlier = |var: Var| Some(classes[var.positive().index()]).filter(|lit| lit.var() != var);
             if reduced.cnf.vars().all(|var| earlier(var).is_none()) {
@@ -152,7 +157,8 @@ mod tests {
         for _ in 0..2000 {
             let cnf = random_cnf(&mut rng, 9);
             let mut expected = models(&cnf);
-            let reduced = Reduced::new(&cnf, &budget).unwrap();
+            let reduced = Reduced::new(&cnf, rng.usize(..12), &budget).unwrap();
+            assert!(reduced.iter().flat_map(|it| it.cnf.clauses()).all(|clause| clause.len() > 1));
             let mut expanded: Vec<_> =
                 reduced.iter().flat_map(|it| models(&it.cnf).into_iter().map(|model| it.expand(&model))).collect();
             expected.sort();

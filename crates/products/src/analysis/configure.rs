@@ -42,7 +42,7 @@ impl<'a> Configurator<'a> {
         budget: &'a Budget,
     ) -> Result<Option<Configurator<'a>>, Limit> {
         let Some(mut finder) = Finder::new(&encoding.cnf, budget)? else { return Ok(None) };
-        finder.fix_backbone()?;
+        finder.fix_backbone(model.var_count())?;
         Ok(Some(Configurator {
             model,
             finder,
@@ -82,7 +82,8 @@ impl<'a> Configurator<'a> {
         choice.iter().for_each(|&lit| self.finder.fix(lit));
         let consistent = self.plain.try_assume(choice);
         debug_assert!(consistent);
-        let mut forced = self.finder.fix_backbone().inspect_err(|_| drop(self.undo()))?.split_off(known);
+        let backbone = self.finder.fix_backbone(self.model.var_count());
+        let mut forced = backbone.inspect_err(|_| drop(self.undo()))?.split_off(known);
         forced.retain(|lit| lit.var().index() < self.model.features().len() && !choice.contains(lit));
         forced.sort_unstable();
         Ok(Ok(forced))

@@ -49,7 +49,7 @@ impl Analysis {
             analysis.void = Some(Explained { subject: (), because: because.ok() });
             return Ok(analysis);
         };
-        finder.fix_backbone()?;
+        finder.fix_backbone(model.features().len())?;
         let mut false_optional = Vec::new();
         for feature in model.feature_vars().filter(|&feature| model.is_optional(feature)) {
             budget.check()?;

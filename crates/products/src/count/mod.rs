@@ -16,6 +16,7 @@ use kindred_source::{Budget, Limit, with_deep_stack};
 
 pub use circuit::Circuit;
 pub use conditioned::ConditionedCounts;
+use gates::Gates;
 
 use crate::Cnf;
 use crate::reduce::Reduced;
@@ -41,7 +42,9 @@ impl Circuit {
 
     /// Gives up with [`Limit::Work`] after `work` steps, whatever the time limit.
     pub fn compile_within(cnf: &Cnf, budget: &Budget, work: u64) -> Result<Circuit, Limit> {
-        let Some(reduced) = Reduced::new(cnf, budget)? else { return Ok(Circuit::void(cnf.var_count())) };
+        let Some(reduced) = Reduced::new(cnf, Gates::of(cnf).first, budget)? else {
+            return Ok(Circuit::void(cnf.var_count()));
+        };
         let run = || search::trace(cnf, &reduced, budget, FIRST_WORK, work);
         let trace = if reduced.cnf.var_count() <= SHALLOW_VARS { run() } else { with_deep_stack(run) }?;
         Ok(Circuit::new(cnf.var_count(), reduced, trace))
@@ -84,7 +87,7 @@ mod tests {
         let (mut rng, budget) = (fastrand::Rng::with_seed(10), Budget::default());
         for _ in 0..500 {
             let cnf = random_cnf(&mut rng, 12);
-            let Some(reduced) = Reduced::new(&cnf, &budget).unwrap() else { continue };
+            let Some(reduced) = Reduced::new(&cnf, rng.usize(..12), &budget).unwrap() else { continue };
             let trace = search::trace(&cnf, &reduced, &budget, rng.u64(..2000), u64::MAX).unwrap();
             let listed: Vec<_> = Circuit::new(cnf.var_count(), reduced, trace).models().collect();
             assert!(listed.len() == models(&cnf).len() && listed.iter().all(|model| cnf.holds(model)));
@@ -111,7 +114,7 @@ mod tests {
         let members = || model.feature_vars().map(Formula::from);
         let bounds = Formula::and([Formula::at_least(23, members()), Formula::at_most(24, members())]);
         let (cnf, budget) = (model.encode(Some(&bounds)).unwrap().cnf, Budget::default());
-        let reduced = Reduced::new(&cnf, &budget).unwrap().unwrap();
+        let reduced = Reduced::new(&cnf, 48, &budget).unwrap().unwrap();
         let trace = search::trace(&cnf, &reduced, &budget, 0, FIRST_WORK).unwrap();
         let choose = |members: u64| (0..members).fold(1, |ways, taken| ways * (48 - taken) / (taken + 1));
         assert_eq!(trace.decisions[trace.root()].count, UBig::from(choose(23) + choose(24)));

@@ -12,7 +12,7 @@ use super::DEFAULT_COUNT_WORK;
 use super::circuit::{Branch, Decision, Trace};
 use super::components::{Component, Splitter};
 use super::decomposition::{careful_depths, quick_depths};
-use super::gates::input_ranks;
+use super::gates::Gates;
 use crate::reduce::Reduced;
 use crate::work::Meter;
 use crate::{Cnf, Propagator};
@@ -47,9 +47,11 @@ pub(super) fn trace(
     let mut root = search.attempt(&quick_depths(cnf.var_count(), search.splitter.scopes()), DEPTH_WEIGHT);
     let may_retry = |root: &Result<Branch, Limit>| matches!(root, Err(Limit::Work)) && work > first_work;
     if may_retry(&root)
-        && let Some(ranks) = input_ranks(original, reduced)
+        && let gates = Gates::of(original)
+        && let Some(ranks) = gates.input_ranks(reduced)
     {
-        search.meter = Meter::new(budget, work.min(DEFAULT_COUNT_WORK) / 4 * 3);
+        let is_mostly_gates = 10 * gates.first < original.var_count();
+        search.meter = Meter::new(budget, if is_mostly_gates { work } else { work.min(DEFAULT_COUNT_WORK) / 2 });
         root = search.attempt(&ranks, RANK_WEIGHT);
     }
     if may_retry(&root) {

@@ -50,7 +50,7 @@ pub fn covering(
     seed: u64,
     budget: &Budget,
 ) -> Result<Vec<Vec<bool>>, Limit> {
-    let Some(reduced) = Reduced::new(cnf, budget)? else { return Ok(Vec::new()) };
+    let Some(reduced) = Reduced::new(cnf, extent(features), budget)? else { return Ok(Vec::new()) };
     // Constant and equivalent features are covered for free. The others get the lowest numbers.
     let mut numbers = Renumbering::default();
     for feature in features {
@@ -100,6 +100,11 @@ pub fn uniform(circuit: &Circuit, size: usize, seed: u64, budget: &Budget) -> Re
     }
     rng.shuffle(&mut products);
     Ok(products)
+}
+
+/// How many variables there are up to the last of `features`.
+fn extent(features: &[Var]) -> usize {
+    features.iter().map(|feature| feature.index() + 1).max().unwrap_or(0)
 }
 
 fn random_up_to(highest: &UBig, rng: &mut Rng) -> UBig {

@@ -26,7 +26,7 @@ pub fn dissimilar(
     budget: &Budget,
 ) -> Result<Vec<Vec<bool>>, Limit> {
     let Some(mut finder) = Finder::new(cnf, budget)? else { return Ok(Vec::new()) };
-    finder.fix_backbone()?;
+    finder.fix_backbone(super::extent(features))?;
     let mut features = features.to_vec();
     features.retain(|&feature| finder.propagator().value(feature).is_none());
     let mut rng = Rng::with_seed(seed);

@@ -62,10 +62,10 @@ impl Zombies {
 fn decide(cnf: &Cnf, replay: &mut Replay, budget: &Budget, mut meter: Meter) -> Result<(), Limit> {
     let parts = Part::all(cnf, replay.propagator());
     let mut in_part = vec![false; cnf.var_count()];
-    for part in &parts {
+    for var in parts.iter().flat_map(Part::vars) {
         budget.check()?;
-        part.vars().for_each(|var| in_part[var.index()] = true);
-        replay.expose(&[], part.vars());
+        in_part[var.index()] = true;
+        replay.expose(&[], std::iter::once(var));
     }
     cnf.vars().filter(|var| !in_part[var.index()]).for_each(|var| replay.clear(var));
 
