@@ -54,3 +54,10 @@ fn no_file_is_written_in_part() {
     desk.run("explore vending.pml -o missing/g.dot", 2).says("cannot write");
     assert!(desk.get("g.dot") == "mine" && !desk.path("g.svg").exists());
 }
+
+#[test]
+fn named_states_keep_their_names() {
+    let desk = Desk::with(&[("m.dot", "digraph { idle [initial=True]; idle -> busy [label=\"go | True\"] }")]);
+    desk.run("explore m.dot -o g.dot", 0);
+    assert!(desk.get("g.dot").contains("1 [label=\"busy\"];"), "{}", desk.get("g.dot"));
+}

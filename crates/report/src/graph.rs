@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use kindred_model::Presentation;
 use kindred_products::Sets;
 use kindred_semantics::{Move, Program};
 use kindred_source::Diagnostic;
@@ -131,6 +132,9 @@ impl<S: Sets> GraphVisitor<S> for GraphWriter<'_, S> {
         }
         let Subject { model, sources, .. } = self.subject;
         let places = program.processes_in(words).into_iter().map(|at| {
+            if model.presentation != Presentation::Statements {
+                return self.subject.location_place(&model[at.machine][at.location]).text;
+            }
             let (name, span) = (&model[at.machine].name, model[at.machine][at.location].span);
             format!("{name}[{}] at line {}", at.process, sources[span.file].line(span.start as usize))
         });
