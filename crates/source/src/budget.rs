@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+
 /// Reading the resident size is a system call, so it is done at most this often.
 const MEMORY_POLL: Duration = Duration::from_millis(2);
 /// Below this use, the machine is not asked how much it has.
@@ -127,13 +129,7 @@ impl Budget {
     }
 
     pub fn memory_limit(&self) -> u64 {
-        *self.memory.get_or_init(|| {
-            let mut system = sysinfo::System::new();
-            system.refresh_memory();
-            let in_cgroup =
-                system.cgroup_limits().map_or(u64::MAX, |cgroup| cgroup.total_memory.saturating_sub(cgroup.rss));
-            (system.available_memory().min(in_cgroup) + self.memory_used()) / 10 * 8
-        })
+        *self.memory.get_or_init(|| (available() + self.memory_used()) / 10 * 8)
     }
 
     pub fn report(&self, progress: Progress) {
@@ -141,6 +137,36 @@ impl Budget {
             observer(progress);
         }
     }
+}
+
+/// What the machine, the process's cgroup and its limit on address space all have left.
+fn available() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    let own = Pid::from_u32(std::process::id());
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[own]),
+        false,
+        ProcessRefreshKind::nothing().with_memory(),
+    );
+    let process = system.process(own);
+    let in_cgroup =
+        process.and_then(Process::cgroup_limits).map(|cgroup| cgroup.total_memory.saturating_sub(cgroup.rss));
+    // Arrays reserve up to twice what they use, and threads yet to start reserve their stacks.
+    let addressable = address_space().saturating_sub(process.map_or(0, Process::virtual_memory)) / 3;
+    system.available_memory().min(addressable).min(in_cgroup.unwrap_or(u64::MAX))
+}
+
+fn address_space() -> u64 {
+    #[cfg(target_os = "linux")]
+    {
+        let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
+        // SAFETY: `limit` outlives the call, which leaves it alone if it fails.
+        unsafe { libc::getrlimit64(libc::RLIMIT_AS, &raw mut limit) };
+        limit.rlim_cur
+    }
+    #[cfg(not(target_os = "linux"))]
+    u64::MAX
 }
 
 fn resident() -> u64 {
