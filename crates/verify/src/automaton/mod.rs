@@ -28,6 +28,19 @@ pub struct Transition {
     pub postponed: Numbers,
 }
 
+/// Why the transitions of a state cannot be given.
+pub enum Impasse {
+    /// It has to read an atom that faults.
+    Fault(Problem),
+    TooLarge,
+}
+
+impl From<Problem> for Impasse {
+    fn from(fault: Problem) -> Self {
+        Impasse::Fault(fault)
+    }
+}
+
 pub struct Recogniser {
     kind: Kind,
     /// The atoms that it reads, in order.
@@ -81,11 +94,10 @@ impl Recogniser {
         }
     }
 
-    /// Fails if it has to read an atom that faults.
-    pub fn transitions(&self, state: &[u32], letter: &Letter) -> Result<Vec<Transition>, Problem> {
+    pub fn transitions(&self, state: &[u32], letter: &Letter) -> Result<Vec<Transition>, Impasse> {
         match &self.kind {
             Kind::Formula(tableau) => tableau.transitions(state, letter),
-            Kind::Claim(claim) => claim.transitions(state, letter),
+            Kind::Claim(claim) => Ok(claim.transitions(state, letter)?),
         }
     }
 }

@@ -5,10 +5,10 @@
 
 use indexmap::IndexSet;
 use kindred_model::{ExprKind, Ltl};
-use kindred_semantics::Problem;
+
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Numbers, Transition};
+use super::{Impasse, Numbers, Transition};
 use crate::atoms::{Atoms, Letter, Literal, condition, is_temporal};
 
 /// Negation is on literals only.
@@ -26,6 +26,8 @@ enum Node {
 
 const TRUE: u32 = 0;
 const FALSE: u32 = 1;
+/// Comparing the transitions of one state with each other is quadratic, so past this many it is given up.
+const MOST_TRANSITIONS: usize = 8192;
 
 pub struct Tableau {
     nodes: IndexSet<Node, FxBuildHasher>,
@@ -128,13 +130,16 @@ fn either(mut first: Vec<Transition>, second: Vec<Transition>) -> Vec<Transition
     first
 }
 
-fn both(first: &[Transition], second: &[Transition]) -> Vec<Transition> {
+fn both(first: &[Transition], second: &[Transition]) -> Result<Vec<Transition>, Impasse> {
+    if first.len() * second.len() > MOST_TRANSITIONS {
+        return Err(Impasse::TooLarge);
+    }
     let mut all = Vec::new();
     for (a, b) in first.iter().flat_map(|a| second.iter().map(move |b| (a, b))) {
         let joined = Transition { target: union(&a.target, &b.target), postponed: union(&a.postponed, &b.postponed) };
         add_unless_dominated(&mut all, joined);
     }
-    all
+    Ok(all)
 }
 
 fn demanding(target: Numbers, postponed: Numbers) -> Vec<Transition> {
@@ -189,17 +194,17 @@ impl Tableau {
         state
     }
 
-    pub fn transitions(&self, state: &[u32], letter: &Letter) -> Result<Vec<Transition>, Problem> {
+    pub fn transitions(&self, state: &[u32], letter: &Letter) -> Result<Vec<Transition>, Impasse> {
         let (mut all, mut known) = (demanding(Vec::new(), Vec::new()), Expansions::default());
         for &formula in state {
             if !all.is_empty() {
-                all = both(&all, &self.expand(formula, letter, &mut known)?);
+                all = both(&all, &self.expand(formula, letter, &mut known)?)?;
             }
         }
         Ok(all.into_iter().map(|it| Transition { target: self.without_implied(it.target), ..it }).collect())
     }
 
-    fn expand(&self, formula: u32, letter: &Letter, known: &mut Expansions) -> Result<Vec<Transition>, Problem> {
+    fn expand(&self, formula: u32, letter: &Letter, known: &mut Expansions) -> Result<Vec<Transition>, Impasse> {
         if let Some(known) = known.get(&formula) {
             return Ok(known.clone());
         }
@@ -210,12 +215,12 @@ impl Tableau {
             Node::True | Node::Literal(_) => demanding(Vec::new(), Vec::new()),
             Node::And(a, b) => match expand(a)? {
                 none if none.is_empty() => none,
-                first => both(&first, &expand(b)?),
+                first => both(&first, &expand(b)?)?,
             },
             Node::Or(a, b) => either(expand(a)?, expand(b)?),
             Node::Next(a) => demanding(self.conjuncts(a), Vec::new()),
-            Node::Until(a, b) => either(expand(b)?, both(&expand(a)?, &demanding(vec![formula], vec![formula]))),
-            Node::Release(a, b) => both(&expand(b)?, &either(expand(a)?, demanding(vec![formula], Vec::new()))),
+            Node::Until(a, b) => either(expand(b)?, both(&expand(a)?, &demanding(vec![formula], vec![formula]))?),
+            Node::Release(a, b) => both(&expand(b)?, &either(expand(a)?, demanding(vec![formula], Vec::new())))?,
         };
         known.insert(formula, transitions.clone());
         Ok(transitions)

@@ -39,8 +39,10 @@ pub fn run<S: Sets>(
     let mut temporal: Vec<_> = goals.temporal().map(|(index, goal)| TemporalState::new::<S>(index, goal)).collect();
 
     let (mut threads, mut expansions) = (1, settings.warm_up.max(1));
+    let mut keeps_all_products;
     let limit = loop {
         let searched = search.run(threads, expansions, &sets);
+        keeps_all_products = lock(&search.findings).active == sets.all();
         // What was found before memory ran out can still be examined, in the room kept for that.
         let examined = match searched {
             Ok(()) | Err(Halt::Limit(Limit::Memory)) => {
@@ -55,8 +57,11 @@ pub fn run<S: Sets>(
             Ok(()) if search.is_over() => break None,
             Ok(()) => threads = settings.threads,
         }
+        if temporal.iter().all(|state| state.is_settled) {
+            search.graph = None;
+        }
         expansions = match expansions {
-            _ if temporal.is_empty() => u64::MAX,
+            _ if search.graph.is_none() => u64::MAX,
             ..LARGE => expansions * EARLY_GROWTH,
             _ => expansions * LATE_GROWTH,
         };
@@ -93,7 +98,7 @@ pub fn run<S: Sets>(
         };
         answers.push(Answer { states, ..answer });
     }
-    let left_nothing_out = writer.is_exhaustive && findings.active == writer.sets.all();
+    let left_nothing_out = writer.is_exhaustive && keeps_all_products;
     Ok((answers, left_nothing_out.then(|| std::mem::take(&mut *lock(&search.covered)))))
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::components::{Component, Components, Visitor};
 use crate::atoms::Letter;
-use crate::automaton::{Numbers, Recogniser};
+use crate::automaton::{Impasse, Numbers, Recogniser};
 use crate::graph::Graph;
 
 #[derive(Clone, Copy)]
@@ -59,9 +59,15 @@ impl<Set: Copy + Eq + std::hash::Hash> Table<Set> {
                 let mut row = Row { arcs: Vec::new(), recognised: S::EMPTY, faults: Vec::new() };
                 let mut arcs: IndexMap<(usize, usize), Set, FxBuildHasher> = IndexMap::default();
                 for (letter, products) in letters {
-                    let transitions =
-                        automaton.transitions(&state, letter).map_err(|fault| row.faults.push((fault, *products)));
-                    for transition in transitions.unwrap_or_default() {
+                    let transitions = match automaton.transitions(&state, letter) {
+                        Ok(transitions) => transitions,
+                        Err(Impasse::TooLarge) => return Err(Limit::Work),
+                        Err(Impasse::Fault(fault)) => {
+                            row.faults.push((fault, *products));
+                            continue;
+                        }
+                    };
+                    for transition in transitions {
                         let joined = if transition.target.is_empty() {
                             &mut row.recognised
                         } else {
