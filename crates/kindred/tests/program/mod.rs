@@ -56,6 +56,14 @@ impl Desk {
         Output { out, err }
     }
 
+    /// What a shell prints on both streams, with the program on its path.
+    pub fn shell(&self, line: &str) -> String {
+        let folder = std::path::Path::new(env!("CARGO_BIN_EXE_kindred")).parent().unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("PATH=$0:$PATH; exec 2>&1; {line}")]).arg(folder).current_dir(&self.0);
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    }
+
     #[track_caller]
     pub fn json(&self, line: &str, status: i32) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"), status).out).unwrap()
