@@ -158,6 +158,13 @@ fn reductions_keep_a_pipeline_linear() {
 }
 
 #[test]
+fn a_counter_that_nothing_reads_is_dropped_and_keeps_its_faults() {
+    let desk = family("int hits[2]; byte i = 1; active proctype p() { do :: hits[i]++ :: f.A -> i = 2 od }");
+    let answer = desk.json("check m.pml", 1);
+    assert_eq!((violating(&answer), &answer["results"][0]["states"]), (vec!["A"], &json!(2)));
+}
+
+#[test]
 fn processes_can_be_started_until_there_are_too_many() {
     let desk = Desk::with(&[("m.pml", "proctype w(byte n) { end: n == 0 } init { byte i; do :: i++; run w(i) od }")]);
     desk.run("check m.pml", 1).says("too many processes");

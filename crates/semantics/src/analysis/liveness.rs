@@ -7,7 +7,7 @@ use kindred_model::{
     Action, Control, Edge, Effect, Expr, Initial, LocationId, Machine, MachineId, Model, Overflow, VariableId,
 };
 
-use super::usage::{Usage, edges, for_each_read, may_fault};
+use super::usage::{Usage, edges, for_each_cause, for_each_read};
 
 pub struct Liveness {
     /// By variable: no guard, message, assertion, fault or property depends on it.
@@ -116,7 +116,8 @@ fn unneeded(model: &Model, watched: &[Vec<Expr>]) -> Vec<bool> {
     let mut needed: Vec<VariableId> = Vec::new();
     let mut feeds: Vec<Vec<VariableId>> = vec![Vec::new(); model.variables.len()];
     let mut note = |expr: &Expr, target: Option<VariableId>| {
-        let target = target.filter(|&target| model[target].ty.overflow == Overflow::Wrap && !may_fault(model, expr));
+        for_each_cause(model, expr, &mut |cause| for_each_read(cause, |variable| needed.push(variable)));
+        let target = target.filter(|&target| model[target].ty.overflow == Overflow::Wrap);
         let sources = target.map_or(&mut needed, |target| &mut feeds[target.index()]);
         for_each_read(expr, |variable| sources.push(variable));
     };

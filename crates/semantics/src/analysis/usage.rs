@@ -50,17 +50,45 @@ pub fn edges(model: &Model) -> impl Iterator<Item = (MachineId, &Edge)> {
 
 /// Whether the text leaves any chance of a fault.
 pub fn may_fault(model: &Model, expr: &Expr) -> bool {
-    expr.contains(|kind| match kind {
-        ExprKind::Read(place) | ExprKind::Remote(_, place) => {
-            let mut indices = place.indices.iter().zip(model[place.variable].dimensions());
-            !indices.all(|(index, length)| matches!(index.kind, ExprKind::Constant(index) if (index as u32) < length))
+    for_each_cause(model, expr, &mut |_| {})
+}
+
+/// Visits the parts whose values decide whether evaluating the expression faults. Gives whether it may.
+pub fn for_each_cause(model: &Model, expr: &Expr, visit: &mut dyn FnMut(&Expr)) -> bool {
+    match &expr.kind {
+        ExprKind::Read(place) => {
+            let is_inside = |(index, length): &(&Expr, u32)| matches!(index.kind, ExprKind::Constant(index) if (index as u32) < *length);
+            let doubtful = place.indices.iter().zip(model[place.variable].dimensions()).filter(|it| !is_inside(it));
+            doubtful.map(|(index, _)| visit(index)).count() > 0
         }
-        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
-            !matches!(divisor.kind, ExprKind::Constant(divisor) if divisor != 0)
+        ExprKind::Unary(_, operand) => for_each_cause(model, operand, visit),
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, left, right) if !matches!(right.kind, ExprKind::Constant(divisor) if divisor != 0) =>
+        {
+            visit(right);
+            for_each_cause(model, left, visit);
+            true
         }
-        ExprKind::Channel(..) | ExprKind::Poll { .. } | ExprKind::Enabled(_) => true,
-        _ => false,
-    })
+        ExprKind::Binary(op, left, right) => {
+            let later = for_each_cause(model, right, visit);
+            if later && matches!(op, BinaryOp::And | BinaryOp::Or) {
+                visit(left);
+                return true;
+            }
+            for_each_cause(model, left, visit) | later
+        }
+        ExprKind::Conditional(test, yes, no) => {
+            if for_each_cause(model, yes, visit) | for_each_cause(model, no, visit) {
+                visit(test);
+                return true;
+            }
+            for_each_cause(model, test, visit)
+        }
+        ExprKind::Constant(_) | ExprKind::Feature(_) | ExprKind::OwnId | ExprKind::Timeout => false,
+        _ => {
+            visit(expr);
+            true
+        }
+    }
 }
 
 impl Usage {
