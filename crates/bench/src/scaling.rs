@@ -34,7 +34,7 @@ fn weights(processes: usize, features_each: usize) -> Result<String> {
 pub fn run(bench: &Bench) -> Result<()> {
     let (corpus, scratch) = (bench.corpus.join("promela"), tempfile::tempdir()?);
     let generated = scratch.path().join("weights.pml");
-    std::fs::write(&generated, weights(4, 6)?)?;
+    std::fs::write(&generated, weights(3, 7)?)?;
     let cases = [
         ("elevator, 3 people", corpus.join("snip/elevator.pml"), &["--safety", "--const", "NBPERS=3"][..]),
         ("phils-8", corpus.join("own/scalable/phils-8.pml"), &["--safety"]),

@@ -23,6 +23,8 @@ const FLUSH_WORDS: usize = 1 << 14;
 const PROBE_AFTER: u64 = 100_000;
 const PROBE_RATIO: u64 = 128;
 const PROBE_BURST: u64 = 64;
+/// One system expands no state twice, so at first it can afford to probe far more.
+const EAGER_PROBING: std::ops::Range<u64> = 2048..65_536;
 /// What examining the graph takes for each state, beyond the search's own memory.
 const EXAMINATION_BYTES: u64 = 24;
 
@@ -123,24 +125,29 @@ impl<'a, S: Sets> Expander<'a, S> {
             search.program.go_native();
             self.stepper.clear();
         }
-        if done >= self.probed_until + PROBE_BURST * PROBE_RATIO && !search.goals.goals.is_empty() {
+        if search.goals.goals.is_empty() {
+            return Ok(());
+        }
+        if S::WORDS == 0 && EAGER_PROBING.contains(&done) {
+            self.dive(batch, (batch.len() as u64 / 2).max(PROBE_BURST))?;
+        } else if done >= self.probed_until + PROBE_BURST * PROBE_RATIO {
             self.probed_until = done;
             if self.recorder.is_some() {
                 search.budget.check_room(u64::from(batch[0].0) * EXAMINATION_BYTES)?;
             }
-            self.dive(batch)?;
+            self.dive(batch, PROBE_BURST)?;
         }
         Ok(())
     }
 
     /// Goes depth first for a while, to find the violations that lie too deep for the rest of the search.
-    fn dive(&mut self, batch: &mut Vec<StateId>) -> Result<(), Halt> {
+    fn dive(&mut self, batch: &mut Vec<StateId>, steps: u64) -> Result<(), Halt> {
         self.is_probing = true;
         if let Some(state) = batch.pop_if(|_| self.probe.is_empty()) {
             self.expand(state)?;
             self.flush()?;
         }
-        for _ in 0..PROBE_BURST {
+        for _ in 0..steps {
             let Some(state) = self.probe.pop() else { break };
             if self.worker.claim(state) {
                 self.expand(state)?;
