@@ -23,6 +23,11 @@ pub(crate) trait Behaviour: Send + Sync {
     /// Reads a text that is one formula.
     fn formula(&mut self, sources: &mut Sources, file: FileId, logic: Logic) -> Result<Requirement, Diagnostic>;
 
+    /// Whether the model is one machine with named states, no variables, and only features in its guards.
+    fn is_explicit(&self) -> bool {
+        false
+    }
+
     /// Promela can write one product in its own plain form.
     fn as_promela(&self) -> Option<&Promela> {
         None
@@ -84,6 +89,10 @@ impl Behaviour for Fts {
 
     fn formula(&mut self, sources: &mut Sources, file: FileId, logic: Logic) -> Result<Requirement, Diagnostic> {
         parse_requirement(sources, whole(sources, file), logic, self)
+    }
+
+    fn is_explicit(&self) -> bool {
+        true
     }
 
     fn own_features(&self) -> Option<(FileId, FeatureModel)> {

@@ -1,5 +1,9 @@
 //! A behavioural model with its feature model, and what can be asked of all its products at once.
 
+mod lint;
+mod listing;
+mod refinement;
+
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +18,8 @@ use kindred_verify::{Answer, Checked, Explored, Settings, Unreached};
 use crate::Error;
 use crate::behaviour::Behaviour;
 use crate::open::{FeatureSource, Opening, read_behaviour, read_features};
+pub use lint::Linted;
+pub use refinement::{Refinement, Variant};
 
 pub struct Family {
     path: PathBuf,

@@ -53,8 +53,8 @@ mod runs;
 
 pub use dashu_int::UBig;
 pub use error::Error;
-pub use family::{Family, Findings};
-pub use kindred_formats::fts::FtsFormat;
+pub use family::{Family, Findings, Linted, Refinement, Variant};
+pub use kindred_formats::fts::{FtsFormat, Listing, Transition};
 pub use kindred_formats::{FeatureFormat, read_feature_model, read_selection};
 pub use kindred_model::{Property, Requirement};
 pub use kindred_products::sample::Strength;
@@ -64,5 +64,6 @@ pub use kindred_report::graph::GraphFormat;
 pub use kindred_report::stored::StoredTrace;
 pub use kindred_source::{Budget, Diagnostic, Limit, Sources, with_deep_stack};
 pub use kindred_verify::{Answer, Audience, Doubt, Ending, Explored, Settings, Simulation, Stop, Trace, Walked};
+pub use kindred_verify::{Comparison, EdgeAt, Lints, Round, Side, Strategy};
 pub use open::{FeatureSource, Format, Opening};
 pub use product_line::{ProductLine, Sample, Sampling};

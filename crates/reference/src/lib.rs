@@ -12,6 +12,7 @@
 mod ctl;
 mod cycles;
 mod evaluate;
+mod explicit;
 mod explore;
 mod moves;
 mod properties;
@@ -21,6 +22,7 @@ mod state;
 mod steps;
 mod tableau;
 
+pub use explicit::{Projection, Transition};
 pub use explore::Reference;
 pub use moves::Move;
 pub use properties::{Fairness, Verdict};

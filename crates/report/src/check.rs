@@ -203,7 +203,7 @@ impl CheckReport {
     }
 
     /// ", for 4 of 12 products: A && B", and nothing for one system.
-    fn scope(&self, products: &Products) -> String {
+    pub(crate) fn scope(&self, products: &Products) -> String {
         match products.expression.as_deref() {
             _ if !self.is_family => String::new(),
             Some("true") => format!(", for {}", self.share(products)),

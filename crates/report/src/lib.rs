@@ -5,6 +5,8 @@ mod diagnostic;
 pub mod features;
 pub mod graph;
 mod json;
+pub mod lint;
+pub mod refinement;
 pub mod run;
 mod sets;
 pub mod stored;

@@ -1,6 +1,6 @@
 //! Giving each property to the engine that decides it, for the products in its scope.
 
-use kindred_model::{BinaryOp, Ctl, Expr, ExprKind, Model, Property, Requirement, UnaryOp};
+use kindred_model::{BinaryOp, Ctl, Expr, ExprKind, FeatureId, Model, Property, Requirement, UnaryOp};
 use kindred_products::Sets;
 use kindred_source::{Budget, Diagnostic};
 
@@ -10,16 +10,25 @@ use crate::ctl;
 
 /// The products that satisfy an expression, if it has only features, truths and logical operators.
 pub fn satisfying<S: Sets>(expr: &Expr, sets: &mut S) -> Option<S::Set> {
+    satisfying_with(expr, None, sets)
+}
+
+/// The same, if one feature had this value in all products.
+pub fn satisfying_with<S: Sets>(expr: &Expr, fixed: Option<(FeatureId, bool)>, sets: &mut S) -> Option<S::Set> {
     Some(match &expr.kind {
         ExprKind::Constant(0) => S::EMPTY,
         ExprKind::Constant(1) => sets.all(),
-        ExprKind::Feature(feature) => sets.with_feature(feature.index()),
+        ExprKind::Feature(feature) => match fixed.filter(|(fixed, _)| fixed == feature) {
+            Some((_, true)) => sets.all(),
+            Some((_, false)) => S::EMPTY,
+            None => sets.with_feature(feature.index()),
+        },
         ExprKind::Unary(UnaryOp::Not, operand) => {
-            let operand = satisfying(operand, sets)?;
+            let operand = satisfying_with(operand, fixed, sets)?;
             sets.minus(sets.all(), operand)
         }
         ExprKind::Binary(op, left, right) => {
-            let (left, right) = (satisfying(left, sets)?, satisfying(right, sets)?);
+            let (left, right) = (satisfying_with(left, fixed, sets)?, satisfying_with(right, fixed, sets)?);
             match op {
                 BinaryOp::And => sets.and(left, right),
                 BinaryOp::Or => sets.or(left, right),

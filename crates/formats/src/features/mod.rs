@@ -20,6 +20,7 @@ use std::str::FromStr;
 use kindred_products::{FeatureModel, Var};
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
+pub(crate) use restate::plain_rules;
 pub use selection::{parse_feature_expression, read_selection};
 
 use crate::xml;

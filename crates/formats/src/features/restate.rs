@@ -59,6 +59,13 @@ pub(super) fn restate(model: &FeatureModel, target: &Target) -> Result<FeatureMo
     if has_helpers { restate(&result, target) } else { Ok(result) }
 }
 
+/// The rules with no cardinality or sum, unless the model has values or one of them is too long to spell out.
+pub(crate) fn plain_rules(model: &FeatureModel) -> Option<Vec<Formula>> {
+    let target = Target { allows_in_name: |_| true, has_any_group: false, has_at_most_one: false };
+    let rules = model.values().is_empty().then(|| model.rules(None))?;
+    rules.iter().map(|rule| spelled_out(&rule.formula, &target)).collect()
+}
+
 fn add_feature(model: &mut FeatureModel, name: &str, is_abstract: bool, target: Option<&Target>) -> Var {
     let allowed = |each: char| !each.is_control() && target.is_none_or(|target| (target.allows_in_name)(each));
     let name = name.replace(|each| !allowed(each), "_");

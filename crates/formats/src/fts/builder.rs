@@ -44,37 +44,37 @@ impl Builder {
         FeatureId::new(intern(&mut self.features, name, &mut self.model.features, new))
     }
 
-    pub(super) fn features(&self) -> &[Feature] {
-        &self.model.features
+    pub fn features(&mut self) -> &mut Vec<Feature> {
+        &mut self.model.features
     }
 
-    pub(super) fn location(&mut self, state: LocationId) -> &mut Location {
+    pub fn location(&mut self, state: LocationId) -> &mut Location {
         &mut self.machine[state]
     }
 
-    /// With no action it is silent. Gives its position among the edges of its source.
+    /// With no action it is silent.
     pub fn transition(
         &mut self,
         (source, action, target): (LocationId, Option<&str>, LocationId),
         guard: Option<Expr>,
         span: Span,
-    ) -> usize {
+    ) {
         let label = action.map(|name| {
             let new = || ActionType { name: name.to_owned(), kind: ActionKind::Plain, parameters: Vec::new(), span };
             let action = ActionId::new(intern(&mut self.actions, name, &mut self.model.actions, new));
             Label { action, arguments: Vec::new() }
         });
         self.machine[source].edges.push(Edge { guard, label, ..Edge::skip(target, span) });
-        self.machine[source].edges.len() - 1
     }
 
     pub fn finish(self, start: LocationId) -> Fts {
-        let model = Model {
+        let mut model = Model {
             machines: vec![Machine { start, ..self.machine }],
             processes: vec![Process { machine: MachineId::new(0), priority: 1 }],
             presentation: Presentation::Transitions,
             ..self.model
         };
+        super::order::arrange_features(&mut model);
         Fts { model, feature_model: None, warnings: Vec::new(), other_features: Vec::new() }
     }
 }

@@ -1,6 +1,5 @@
 //! What a DOT graph means to FTS4VMC, or to ViBES, which marks its start state by colour.
 
-use kindred_model::{BinaryOp, Expr, ExprKind};
 use kindred_products::{FeatureModel, Formula, Var};
 use kindred_source::{Diagnostic, FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,14 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::dot_syntax::{self, Name, Statement};
 use super::guard::{FTS4VMC, VIBES};
 use super::vibes::SILENT;
-use super::{Builder, Fts, error};
+use super::{Builder, Fts, error, guard_formula};
 
 /// A node of this name only displays the feature model.
-pub const LEGEND: &str = "FeatureModel";
+const LEGEND: &str = "FeatureModel";
 
 pub fn read(mut builder: Builder, file: FileId, text: &str) -> Result<Fts, Diagnostic> {
     let graph = dot_syntax::parse(file, text)?;
-    let nodes = || graph.statements.iter().filter(|it| matches!(&it.nodes[..], [node] if node.text != LEGEND));
+    let is_legend = |it: &Statement| it.nodes[0].text == LEGEND && it.attributes.get("initial").is_none();
+    let nodes = || graph.statements.iter().filter(|it| it.nodes.len() == 1 && !is_legend(it));
     let marked = |key, fits: fn(&str) -> bool| -> Vec<&Statement> {
         nodes().filter(|node| node.attributes.get(key).is_some_and(|value| fits(&value.text))).collect()
     };
@@ -56,17 +56,16 @@ pub fn read(mut builder: Builder, file: FileId, text: &str) -> Result<Fts, Diagn
     if let Some(Name { text, span }) = graph.attributes.get("FM") {
         let (constraint, model) =
             (FTS4VMC.parse(text, *span, &mut builder)?, feature_model.insert(FeatureModel::default()));
-        for feature in builder.features() {
+        for feature in builder.features().iter() {
             model.add_feature(&feature.name, feature.span)?;
         }
-        match constraint.condition.as_ref().map(formula) {
+        match constraint.condition.as_ref().map(|it| guard_formula(it, &|feature| Var::new(feature.index()))) {
             Some(Formula::And(parts)) => parts.into_iter().for_each(|part| model.add_constraint(part, *span)),
             whole => whole.into_iter().for_each(|whole| model.add_constraint(whole, *span)),
         }
     }
-    let mut fts = builder.finish(start);
-    fts.model.features.truncate(guarding);
-    Ok(Fts { feature_model, ..fts })
+    builder.features().truncate(guarding);
+    Ok(Fts { feature_model, ..builder.finish(start) })
 }
 
 /// ViBES numbers its nodes and puts the states' names in labels. They are used if they tell all nodes apart.
@@ -76,17 +75,4 @@ fn labels<'a>(nodes: impl Iterator<Item = &'a Statement>, all: &'a [Statement]) 
     let ids: FxHashSet<&str> = all.iter().flat_map(|statement| &statement.nodes).map(|node| &*node.text).collect();
     let names: FxHashSet<&str> = ids.iter().map(|id| *labels.get(id).unwrap_or(id)).collect();
     if names.len() == ids.len() { labels } else { FxHashMap::default() }
-}
-
-fn formula(guard: &Expr) -> Formula {
-    match &guard.kind {
-        ExprKind::Constant(value) => Formula::Constant(*value != 0),
-        ExprKind::Feature(feature) => Var::new(feature.index()).into(),
-        ExprKind::Unary(_, operand) => !formula(operand),
-        ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
-            Formula::junction(*op == BinaryOp::And, [formula(left), formula(right)])
-        }
-        ExprKind::Binary(op, left, right) => formula(left).iff(formula(right).equals(*op == BinaryOp::Equal)),
-        _ => unreachable!("the parser of guards makes nothing else"),
-    }
 }

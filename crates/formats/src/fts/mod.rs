@@ -6,7 +6,9 @@ mod builder;
 mod dot;
 mod dot_syntax;
 mod guard;
+mod order;
 mod vibes;
+mod write;
 
 use std::path::Path;
 
@@ -14,10 +16,11 @@ use kindred_model::{ActionId, Expr, ExprKind, Feature, FeatureId, LocationId, Ma
 use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
-pub use builder::Builder;
+pub use write::{Listing, Transition, guard_formula};
 
 use crate::temporal::Conditions;
 use crate::xml;
+use builder::Builder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FtsFormat {

@@ -1,14 +1,14 @@
 //! `kindred convert`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kindred::{Diagnostic, Format};
+use kindred::{Diagnostic, FeatureFormat, Format, FtsFormat, Listing};
 use kindred_report::write_json;
 use serde_json::json;
 
 use super::files::{keep_apart, write_file};
-use super::input::Input;
+use super::input::{Input, settings};
 use super::{Context, Outcome, Status};
 
 #[derive(Args)]
@@ -18,25 +18,75 @@ use super::{Context, Outcome, Status};
 pub struct Convert {
     #[command(flatten)]
     input: Input,
-    /// The file to write: .pml
+    /// The file to write: .fts or .xml (ViBES), .dot (FTS4VMC), or .pml
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// With a transition system, also write the feature model of the selected products: .uvl, .xml or .dimacs
+    #[arg(long, value_name = "FILE")]
+    features_output: Option<PathBuf>,
+}
+
+/// Where an explicit transition system is written.
+pub struct SystemFile<'a>(&'a Path, FtsFormat);
+
+fn unknown_format(path: &Path, help: &str) -> Diagnostic {
+    Diagnostic::error(format!("the name {} tells no format that can be written", path.display())).help(help)
+}
+
+impl<'a> SystemFile<'a> {
+    pub fn new(path: &'a Path, context: &Context) -> Result<Self, Diagnostic> {
+        context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
+        let format = FtsFormat::of_extension(path).ok_or_else(|| unknown_format(path, "end it in .fts or .dot"))?;
+        Ok(Self(path, format))
+    }
+
+    pub fn write(&self, listing: &Listing) -> Result<(), Diagnostic> {
+        let text = kindred::with_deep_stack(|| self.1.write(listing))?;
+        write_file(self.0, |out| out.write_all(text.as_bytes()))
+    }
 }
 
 impl Convert {
-    pub fn run(self, context: &mut Context) -> Outcome {
-        if self.output.extension().is_some() && Format::of_extension(&self.output) != Some(Format::Promela) {
-            let error =
-                Diagnostic::error(format!("the name {} tells no format that can be written", self.output.display()));
-            return Err(error.help("end it in .pml").into());
-        }
+    fn write_system(&self, context: &mut Context) -> Result<(), kindred::Error> {
         let family = self.input.open(context)?;
-        context.sources.paths().try_for_each(|input| keep_apart(input, &self.output))?;
-        let text = family.product_text(&context.budget)?;
-        write_file(&self.output, |out| out.write_all(text.as_bytes()))?;
+        let output = SystemFile::new(&self.output, context)?;
+        let listing = family.listing(&context.sources, settings(context), &context.budget)?;
+        let Some(path) = &self.features_output else {
+            let is_lost = family.feature_file() == context.sources.paths().next() || context.options.products.is_some();
+            if is_lost && output.1 == FtsFormat::Vibes {
+                let warning = Diagnostic::warning("ViBES XML does not say which products are valid");
+                context.diagnose(&warning.help("write the feature model too, with --features-output"));
+            }
+            return Ok(output.write(&listing)?);
+        };
+        context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
+        let format = FeatureFormat::of_extension(path).filter(|_| *path != self.output);
+        let format =
+            format.ok_or_else(|| unknown_format(path, "name another file, ending in .uvl, .xml or .dimacs"))?;
+        let text = kindred::with_deep_stack(|| format.write(&listing.features))?;
+        output.write(&listing)?;
+        Ok(write_file(path, |out| out.write_all(text.as_bytes()))?)
+    }
+
+    pub fn run(self, context: &mut Context) -> Outcome {
+        if self.features_output.is_some() || FtsFormat::of_extension(&self.output).is_some() {
+            self.write_system(context)?;
+        } else {
+            self.write_text(context)?;
+        }
         if context.options.json {
             context.print(|out| write_json(out, &json!({ "output": self.output.to_string_lossy() })))?;
         }
         Ok(Status::Fine)
+    }
+
+    fn write_text(&self, context: &mut Context) -> Result<(), kindred::Error> {
+        if self.output.extension().is_some() && Format::of_extension(&self.output) != Some(Format::Promela) {
+            return Err(unknown_format(&self.output, "end it in .fts, .dot or .pml").into());
+        }
+        let family = self.input.open(context)?;
+        context.sources.paths().try_for_each(|input| keep_apart(input, &self.output))?;
+        let text = family.product_text(&context.budget)?;
+        Ok(write_file(&self.output, |out| out.write_all(text.as_bytes()))?)
     }
 }

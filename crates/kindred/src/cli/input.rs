@@ -1,6 +1,6 @@
 //! The arguments that name a family, for every command that reads a behavioural model.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use kindred::{Diagnostic, Family, FeatureSource, Opening, Settings};
@@ -33,8 +33,8 @@ fn constant(text: &str) -> Result<(String, String), std::convert::Infallible> {
 }
 
 impl Input {
-    pub fn open(&self, context: &mut Context) -> Result<Family, Diagnostic> {
-        let opening = Opening {
+    fn opening(&self, context: &Context) -> Result<Opening, Diagnostic> {
+        Ok(Opening {
             format: context.options.from.as_deref().map(str::parse).transpose()?,
             features: match &self.features {
                 Some(path) => FeatureSource::File(path.clone()),
@@ -43,7 +43,20 @@ impl Input {
             },
             constants: self.constants.clone(),
             properties: self.properties.clone(),
-        };
+        })
+    }
+
+    /// A second model, whose products are those of the first.
+    pub fn open_companion(&self, path: &Path, context: &mut Context) -> Result<Family, Diagnostic> {
+        let features = if self.ignore_features { FeatureSource::Ignored } else { FeatureSource::Free };
+        let opening = Opening { features, properties: None, ..self.opening(context)? };
+        let family = Family::open(&mut context.sources, path, &opening)?;
+        family.warnings().for_each(|warning| context.diagnose(warning));
+        Ok(family)
+    }
+
+    pub fn open(&self, context: &mut Context) -> Result<Family, Diagnostic> {
+        let opening = self.opening(context)?;
         let mut family = Family::open(&mut context.sources, &self.path, &opening)?;
         family.warnings().for_each(|warning| context.diagnose(warning));
         if let Some(expression) = &context.options.products {

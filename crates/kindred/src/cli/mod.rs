@@ -7,7 +7,9 @@ mod explore;
 mod features;
 mod files;
 mod input;
+mod lint;
 mod options;
+mod refines;
 mod replay;
 mod simulate;
 mod status;
@@ -37,7 +39,11 @@ enum Command {
     Simulate(simulate::Simulate),
     /// Follow a stored trace step by step
     Replay(replay::Replay),
-    /// Write one product of a model as plain Promela
+    /// Find dead and false optional transitions, hidden deadlocks and other ambiguities
+    Lint(lint::Lint),
+    /// Find the products in which one model cannot match the steps of another
+    Refines(refines::Refines),
+    /// Write a model as a transition system, or one of its products as plain Promela
     Convert(convert::Convert),
     /// Count, list, analyze, sample, configure or convert a feature model
     #[command(subcommand)]
@@ -53,6 +59,8 @@ pub fn run() -> Status {
         Command::Explore(command) => command.run(&mut context),
         Command::Simulate(command) => command.run(&mut context),
         Command::Replay(command) => command.run(&mut context),
+        Command::Lint(command) => command.run(&mut context),
+        Command::Refines(command) => command.run(&mut context),
         Command::Convert(command) => command.run(&mut context),
         Command::Features(command) => command.run(&mut context),
     };

@@ -193,7 +193,12 @@ impl Space {
 
     /// A short formula that tells the set from the other products of the space. Equal sets get the same one.
     pub fn formula(&self, set: &ProductSet, budget: &Budget) -> Option<Formula> {
-        express::express(&set.0, &self.all.0, &self.order, budget)
+        self.formula_among(set, &self.all, budget)
+    }
+
+    /// A short formula that tells the set from the others of `among`, which includes it.
+    pub fn formula_among(&self, set: &ProductSet, among: &ProductSet, budget: &Budget) -> Option<Formula> {
+        express::express(&set.0, &among.0, &self.order, budget)
     }
 
     /// [`Space::formula`] as a feature expression, unless that is too long to read.

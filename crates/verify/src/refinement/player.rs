@@ -1,0 +1,115 @@
+//! One side's graph, and the answers that it has to an action.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+
+use indexmap::{IndexMap, IndexSet};
+use kindred_model::Model;
+use kindred_products::Sets;
+use kindred_semantics::Move;
+use kindred_source::Diagnostic;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Comparison;
+use crate::unfolded::{Unfolded, action_text};
+
+/// The actions of both sides. `None` is the silent one.
+pub type Actions = IndexSet<String>;
+pub type Action = Option<u32>;
+
+#[derive(Clone, Copy)]
+pub struct Reply<Set> {
+    pub target: usize,
+    pub products: Set,
+    /// The move with the action, or the last silent one. There is none if it stays.
+    pub shown: Option<Move>,
+}
+
+pub type Answers<Set> = Rc<[Reply<Set>]>;
+type Replies<Set> = IndexMap<usize, Reply<Set>, FxBuildHasher>;
+
+pub struct Player<S: Sets> {
+    pub graph: Unfolded<S::Set>,
+    /// By state and step.
+    pub actions: Vec<Vec<Action>>,
+    known: FxHashMap<(usize, Action), Answers<S::Set>>,
+}
+
+/// Gives whether the target is new to some of the products.
+fn join<S: Sets>(replies: &mut Replies<S::Set>, reply: Reply<S::Set>, sets: &mut S) -> bool {
+    if reply.products == S::EMPTY {
+        return false;
+    }
+    let known = &mut replies.entry(reply.target).or_insert(Reply { products: S::EMPTY, ..reply }).products;
+    let before = *known;
+    *known = sets.or(before, reply.products);
+    *known != before
+}
+
+impl<S: Sets> Player<S> {
+    pub fn new(
+        model: &Model,
+        graph: Unfolded<S::Set>,
+        comparison: &Comparison,
+        names: &mut Actions,
+    ) -> Result<Self, Diagnostic> {
+        let mut by_move = FxHashMap::<Move, Action>::default();
+        let mut action = |taken: Move| match by_move.entry(taken) {
+            Entry::Occupied(known) => Ok(*known.get()),
+            Entry::Vacant(entry) => {
+                let label = taken.edge(model).label.as_ref();
+                let visible = label.filter(|label| !comparison.hidden.contains(&model[label.action].name));
+                let text = visible.map(|label| action_text(model, label)).transpose()?;
+                Ok(*entry.insert(text.map(|text| names.insert_full(text).0 as u32)))
+            }
+        };
+        let actions = graph.states.iter().map(|state| state.steps.iter().map(|step| action(step.shown)).collect());
+        Ok(Self { actions: actions.collect::<Result<_, Diagnostic>>()?, graph, known: FxHashMap::default() })
+    }
+
+    /// The single steps with this action that follow a reply.
+    fn after(&self, from: Reply<S::Set>, action: Action, sets: &mut S) -> Vec<Reply<S::Set>> {
+        let steps = self.graph.states[from.target].steps.iter().zip(&self.actions[from.target]);
+        let reply = |(step, _): (&crate::unfolded::UnfoldedStep<S::Set>, _)| Reply {
+            target: step.target,
+            products: sets.and(step.products, from.products),
+            shown: Some(step.shown),
+        };
+        steps.filter(|(_, own)| **own == action).map(reply).collect()
+    }
+
+    /// Adds all that silent steps lead to.
+    fn close(&self, replies: &mut Replies<S::Set>, keeps_move: bool, sets: &mut S) {
+        let mut waiting: VecDeque<usize> = replies.keys().copied().collect();
+        while let Some(state) = waiting.pop_front() {
+            let from = replies[&state];
+            for reply in self.after(from, None, sets) {
+                if join(replies, Reply { shown: if keeps_move { from.shown } else { reply.shown }, ..reply }, sets) {
+                    waiting.push_back(reply.target);
+                }
+            }
+        }
+    }
+
+    /// In a simulation, silent steps at the end of an answer only give up choices, so they are left out.
+    pub fn replies(&mut self, state: usize, action: Action, rules: &Comparison, sets: &mut S) -> Answers<S::Set> {
+        if let Some(known) = self.known.get(&(state, action)) {
+            return known.clone();
+        }
+        let stay = Reply { target: state, products: self.graph.states[state].reached, shown: None };
+        let mut replies = Replies::from_iter([(state, stay)]);
+        if rules.is_weak && (action.is_some() || rules.both_ways) {
+            self.close(&mut replies, false, sets);
+        }
+        if action.is_some() || !rules.is_weak {
+            for from in std::mem::take(&mut replies).into_values() {
+                self.after(from, action, sets).into_iter().for_each(|reply| _ = join(&mut replies, reply, sets));
+            }
+            if rules.is_weak && rules.both_ways {
+                self.close(&mut replies, true, sets);
+            }
+        }
+        self.known.entry((state, action)).or_insert(replies.into_values().collect()).clone()
+    }
+}
