@@ -25,14 +25,16 @@ pub trait SetTask {
 pub enum Representation {
     /// One element, and nothing to store.
     Single,
-    /// A bit for each of up to 256 elements.
+    /// A bit for each of up to 64 elements.
+    Word,
+    /// The same for up to 256.
     Bits,
     /// The id of a decision diagram.
     Interned,
 }
 
 impl Representation {
-    pub const ALL: [Representation; 3] = [Self::Single, Self::Bits, Self::Interned];
+    pub const ALL: [Representation; 4] = [Self::Single, Self::Word, Self::Bits, Self::Interned];
 }
 
 /// The operations of one representation of product sets.

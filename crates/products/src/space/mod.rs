@@ -32,6 +32,7 @@ use crate::{FeatureModel, Formula, ProductSet, Representation, SetTask, Var};
 const MAX_EXPRESSION_CHARS: usize = 10_000;
 const EXAMPLES: usize = 3;
 
+type WordBits = Bits<1>;
 type InlineBits = Bits<4>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,6 +118,7 @@ impl Space {
         let elements = valid.count(&levels);
         let representation = match usize::try_from(&elements) {
             Ok(1) => Representation::Single,
+            Ok(..=WordBits::CAPACITY) => Representation::Word,
             Ok(..=InlineBits::CAPACITY) => Representation::Bits,
             _ => Representation::Interned,
         };
@@ -160,6 +162,7 @@ impl Space {
             Representation::Single => {
                 task.run(Single { all: self.all(), features: self.first_element(&self.all).unwrap_or_default().into() })
             }
+            Representation::Word => task.run(WordBits::new(valid, levels, mentioned)),
             Representation::Bits => task.run(InlineBits::new(valid, levels, mentioned)),
             Representation::Interned => task.run(Interned::new(valid, levels, mentioned, &self.budget)),
         }
