@@ -9,7 +9,7 @@ use kindred_verify::{Answer, Round, Side, Strategy};
 use serde::Serialize;
 
 use crate::check::CheckReport;
-use crate::{BAD, HEADING, Place, Products, QUIET, Subject};
+use crate::{BAD, HEADING, Place, Products, QUIET, Subject, printable};
 
 /// The text shows this many rounds of a strategy. JSON has them all.
 const ROUNDS_SHOWN: usize = 100;
@@ -56,13 +56,13 @@ impl RefinementReport {
     ) -> Self {
         let sides = [subject, &Subject { model: specification, ..*subject }];
         let place = |side: usize, it: Move| sides[side].edge_place(it.machine, it.location, it.edge(sides[side].model));
-        let round = |Round { challenger, step, answers }: &Round| {
+        let round = |Round { challenger, step, action, answers }: &Round| {
             let side = usize::from(*challenger == Side::Specification);
             let answer =
                 |&(step, next): &(Option<Move>, usize)| AnswerReport { step: step.map(|it| place(1 - side, it)), next };
             RoundReport {
                 challenger: SIDES[side],
-                action: sides[side].action(step.edge(sides[side].model)),
+                action: action.clone(),
                 step: place(side, *step),
                 answers: answers.iter().map(answer).collect(),
             }
@@ -86,9 +86,12 @@ impl RefinementReport {
             let is_trace = rounds.iter().all(|round| round.answers.len() <= 1);
             let title = if is_trace { "Trace" } else { "Strategy" };
             writeln!(out, "\n  {HEADING}{title}{HEADING:#}{}", self.check.scope(products))?;
-            for (number, RoundReport { challenger, step, answers, .. }) in (1..).zip(rounds).take(ROUNDS_SHOWN) {
+            for (number, RoundReport { challenger, action, step, answers }) in (1..).zip(rounds).take(ROUNDS_SHOWN) {
                 let other = SIDES[usize::from(*challenger == SIDES[0])];
-                writeln!(out, "    {number:>3}  {challenger:14}  {}  {QUIET}({step}){QUIET:#}", step.text)?;
+                // The text of an edge need not show the values of its arguments.
+                let action = action.as_deref().map(|it| printable(it, 100)).filter(|it| !step.text.contains(it));
+                let action = action.map_or_else(String::new, |action| format!(", as {action}"));
+                writeln!(out, "    {number:>3}  {challenger:14}  {}{action}  {QUIET}({step}){QUIET:#}", step.text)?;
                 for AnswerReport { step, next } in answers {
                     let step =
                         step.as_ref().map_or("stays".into(), |it| format!("{}  {QUIET}({it}){QUIET:#}", it.text));

@@ -1,5 +1,6 @@
 //! The verification engines. Every answer is a set of products.
 
+mod actions;
 mod answer;
 mod approximate;
 mod atoms;
@@ -28,4 +29,4 @@ pub use lint::{EdgeAt, Lints, LocationAt, lint};
 pub use refinement::{Comparison, Refined, Round, Side, Strategy, refines};
 pub use run::{Audience, Chooser, Misfit, Script, Simulation, Stop, Walked, replay, simulate};
 pub use search::NativeCode;
-pub use unfolded::{Unfolded, UnfoldedState, UnfoldedStep, action_text, unfold};
+pub use unfolded::{Unfolded, UnfoldedState, UnfoldedStep, unfold};

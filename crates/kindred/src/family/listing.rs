@@ -7,7 +7,7 @@ use kindred_model::{LocationId, MachineId, Model};
 use kindred_products::{FeatureModel, Formula, SetTask, Sets, Space};
 use kindred_semantics::Move;
 use kindred_source::{Budget, Diagnostic, Sources, Span, with_deep_stack};
-use kindred_verify::{EdgeAt, Settings, action_text, unfold};
+use kindred_verify::{EdgeAt, Settings, unfold};
 
 use super::Family;
 use crate::Error;
@@ -67,13 +67,13 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn action(&self, taken: Move) -> Result<Option<String>, Diagnostic> {
-        let edge = taken.edge(self.model);
+    fn statement(&self, taken: Move) -> Option<String> {
         if !self.model.actions.is_empty() || self.family.behaviour.is_explicit() {
-            return edge.label.as_ref().map(|label| action_text(self.model, label)).transpose();
+            return None;
         }
+        let edge = taken.edge(self.model);
         let words: Vec<&str> = self.sources.text(edge.span).split_whitespace().collect();
-        Ok(Some(format!("{}[{}]: {}", self.model[taken.machine].name, taken.process, words.join(" "))))
+        Some(format!("{}[{}]: {}", self.model[taken.machine].name, taken.process, words.join(" ")))
     }
 }
 
@@ -104,7 +104,8 @@ impl SetTask for List<'_> {
                 named.map_or_else(|| format!("s{source}"), |at| self.model[at.machine][at.location].names[0].clone()),
             );
             for step in &state.steps {
-                let (action, guard) = (self.action(step.shown)?, guard(step.products, state.reached)?);
+                let action = step.action.map(|it| graph.actions[it].clone()).or_else(|| self.statement(step.shown));
+                let guard = guard(step.products, state.reached)?;
                 transitions.push(Transition { source, action, guard, target: step.target });
             }
         }

@@ -467,6 +467,16 @@ impl<'p, S: Sets> Stepper<'p, S> {
         moves
     }
 
+    /// What the step prints, in a program compiled for [`Purpose::Walk`](crate::Purpose::Walk).
+    pub fn output(&self, record: Record) -> String {
+        let (printed, mut output) = (&self.interpreter.printed, String::new());
+        for record in self.lineage(record).collect::<Vec<_>>().into_iter().rev() {
+            let own = printed[printed.partition_point(|it| it.0 < record.0)..].iter().take_while(|it| it.0 == record.0);
+            own.for_each(|(_, text, values)| self.program.print(*text, values, &mut output));
+        }
+        output
+    }
+
     /// Whether the step stands for one that never ends. Its moves then lead into the loop.
     pub fn is_endless(&self, record: Record) -> bool {
         self.site(record) == 0

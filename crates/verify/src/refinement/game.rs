@@ -203,7 +203,8 @@ impl<'a, S: Sets> Game<'a, S> {
                 }
             }
             let challenger = [Side::Implementation, Side::Specification][challenge.0];
-            rounds.push(Round { challenger, step: step.shown, answers });
+            let action = step.action.map(|action| self.players[challenge.0].graph.actions[action].clone());
+            rounds.push(Round { challenger, step: step.shown, action, answers });
         }
         Strategy { products, rounds }
     }

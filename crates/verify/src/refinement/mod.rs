@@ -44,6 +44,8 @@ pub struct Strategy<Set> {
 pub struct Round {
     pub challenger: Side,
     pub step: Move,
+    /// With its arguments. There is none if the edge has no label.
+    pub action: Option<String>,
     /// All that the other side can do: its move, unless it stays, and the round that follows.
     pub answers: Vec<(Option<Move>, usize)>,
 }
@@ -75,7 +77,7 @@ pub fn refines<S: Sets>(
             Err(limit) => return Ok(stopped(limit)),
         };
         faulted = faulted.into_iter().chain(graph.faulted).reduce(|(problem, a), (_, b)| (problem, sets.or(a, b)));
-        players.push(Player::new(model, graph, comparison, &mut actions)?);
+        players.push(Player::new(model, graph, comparison, &mut actions));
     }
     let decided = sets.minus(sets.all(), faulted.map_or(S::EMPTY, |(_, products)| products));
     let mut refined =

@@ -1,18 +1,16 @@
 //! One side's graph, and the answers that it has to an action.
 
 use std::collections::VecDeque;
-use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 use kindred_model::Model;
 use kindred_products::Sets;
 use kindred_semantics::Move;
-use kindred_source::Diagnostic;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Comparison;
-use crate::unfolded::{Unfolded, action_text};
+use crate::unfolded::{Unfolded, UnfoldedStep};
 
 /// The actions of both sides. `None` is the silent one.
 pub type Actions = IndexSet<String>;
@@ -48,30 +46,20 @@ fn join<S: Sets>(replies: &mut Replies<S::Set>, reply: Reply<S::Set>, sets: &mut
 }
 
 impl<S: Sets> Player<S> {
-    pub fn new(
-        model: &Model,
-        graph: Unfolded<S::Set>,
-        comparison: &Comparison,
-        names: &mut Actions,
-    ) -> Result<Self, Diagnostic> {
-        let mut by_move = FxHashMap::<Move, Action>::default();
-        let mut action = |taken: Move| match by_move.entry(taken) {
-            Entry::Occupied(known) => Ok(*known.get()),
-            Entry::Vacant(entry) => {
-                let label = taken.edge(model).label.as_ref();
-                let visible = label.filter(|label| !comparison.hidden.contains(&model[label.action].name));
-                let text = visible.map(|label| action_text(model, label)).transpose()?;
-                Ok(*entry.insert(text.map(|text| names.insert_full(text).0 as u32)))
-            }
+    pub fn new(model: &Model, graph: Unfolded<S::Set>, comparison: &Comparison, names: &mut Actions) -> Self {
+        let shared: Vec<u32> = graph.actions.iter().map(|text| names.insert_full(text.clone()).0 as u32).collect();
+        let action = |step: &UnfoldedStep<S::Set>| {
+            let name = &model[step.shown.edge(model).label.as_ref()?.action].name;
+            step.action.filter(|_| !comparison.hidden.contains(name)).map(|own| shared[own])
         };
-        let actions = graph.states.iter().map(|state| state.steps.iter().map(|step| action(step.shown)).collect());
-        Ok(Self { actions: actions.collect::<Result<_, Diagnostic>>()?, graph, known: FxHashMap::default() })
+        let actions = graph.states.iter().map(|state| state.steps.iter().map(action).collect()).collect();
+        Self { actions, graph, known: FxHashMap::default() }
     }
 
     /// The single steps with this action that follow a reply.
     fn after(&self, from: Reply<S::Set>, action: Action, sets: &mut S) -> Vec<Reply<S::Set>> {
         let steps = self.graph.states[from.target].steps.iter().zip(&self.actions[from.target]);
-        let reply = |(step, _): (&crate::unfolded::UnfoldedStep<S::Set>, _)| Reply {
+        let reply = |(step, _): (&UnfoldedStep<S::Set>, _)| Reply {
             target: step.target,
             products: sets.and(step.products, from.products),
             shown: Some(step.shown),
