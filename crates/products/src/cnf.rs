@@ -86,6 +86,19 @@ pub struct Cnf {
     var_count: usize,
     literals: Vec<Lit>,
     ends: Vec<u32>,
+    pub(crate) wide_sums: Vec<WideSum>,
+}
+
+/// What some of the clauses say: `output` holds when the weights of the true terms add up to at most `bound`.
+///
+/// Invariant: weights are positive, and no clause but `definitions` mentions any of `gates` except the output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct WideSum {
+    pub output: Lit,
+    pub terms: Vec<(i128, Lit)>,
+    pub bound: i128,
+    pub gates: std::ops::Range<usize>,
+    pub definitions: std::ops::Range<usize>,
 }
 
 impl Cnf {

@@ -2,10 +2,12 @@
 //!
 //! A component is known by its variables and by those of its clauses that have lost a literal: the other clauses
 //! follow from the variables. Binary clauses only link variables, so a clique of them, such as an alternative
-//! group, is walked as one link and not pair by pair.
+//! group, is walked as one link and not pair by pair. A wide sum without an outcome counts as a shortened clause,
+//! numbered after the real ones.
 
 use std::ops::Range;
 
+use super::sums::Sum;
 use crate::{Cnf, Lit, Propagator, Var};
 
 const SMALLEST_CLIQUE: usize = 5;
@@ -34,12 +36,14 @@ struct Links {
     cliques: Vec<u32>,
     /// Each with the literal that was last seen to satisfy it.
     clauses: Vec<(u32, Lit)>,
+    sums: Vec<u32>,
 }
 
 pub(super) struct Splitter {
     links: Vec<Links>,
     cliques: Vec<Vec<Var>>,
     long: Cnf,
+    sums: Vec<Sum>,
     priority: Vec<f32>,
     activity: Vec<f32>,
     conflicts: u32,
@@ -60,7 +64,7 @@ pub(super) struct Splitter {
 
 impl Splitter {
     /// The variables of the whole formula are at `0..cnf.var_count()`.
-    pub fn new(cnf: &Cnf) -> Splitter {
+    pub fn new(cnf: &Cnf, sums: Vec<Sum>) -> Splitter {
         let var_count = cnf.var_count();
         let mut links = vec![Links::default(); var_count];
         let mut long = Cnf::new(var_count);
@@ -73,6 +77,9 @@ impl Splitter {
                 long.add_clause(clause.iter().copied());
             }
         }
+        for (index, sum) in sums.iter().enumerate() {
+            sum.vars().for_each(|var| links[var.index()].sums.push(index as u32));
+        }
         let cliques = extract_cliques(&mut links);
         Splitter {
             priority: Vec::new(),
@@ -81,7 +88,7 @@ impl Splitter {
             epoch: 0,
             var_seen: vec![0; var_count],
             clique_seen: vec![0; cliques.len()],
-            clause_seen: vec![0; long.clause_count()],
+            clause_seen: vec![0; long.clause_count() + sums.len()],
             owner: vec![0; var_count],
             degree: vec![0; var_count],
             queue: Vec::new(),
@@ -92,7 +99,12 @@ impl Splitter {
             links,
             cliques,
             long,
+            sums,
         }
+    }
+
+    pub fn sums(&self) -> &[Sum] {
+        &self.sums
     }
 
     /// Sets of variables that a clause or a clique links.
@@ -135,16 +147,21 @@ impl Splitter {
     }
 
     /// Two components with equal keys are the same formula.
-    pub fn write_key(&self, component: &Component, key: &mut Vec<u8>) {
+    pub fn write_key(&self, component: &Component, propagator: &Propagator, key: &mut Vec<u8>) {
         key.clear();
         write_gaps(key, self.vars[component.vars.clone()].iter().map(|var| var.index() as u32));
         key.push(0);
-        write_gaps(key, self.shortened[component.shortened.clone()].iter().copied());
+        let shortened = &self.shortened[component.shortened.clone()];
+        write_gaps(key, shortened.iter().copied());
+        for sum in shortened.iter().rev().map_while(|&index| (index as usize).checked_sub(self.long.clause_count())) {
+            key.push(0);
+            self.sums[sum].write_key(propagator, key);
+        }
     }
 
     pub fn split(&mut self, parent: Range<usize>, propagator: &Propagator) -> Split {
         self.epoch += 1;
-        self.work += 4 * parent.len() as u64;
+        self.work += (4 * parent.len() + self.sums.iter().map(Sum::term_count).sum::<usize>()) as u64;
         let (first, vars_before, shortened_before) = (self.components.len(), self.vars.len(), self.shortened.len());
         let mut end = vars_before;
         let mut free_count = 0;
@@ -155,7 +172,7 @@ impl Splitter {
             }
             let first_shortened = self.shortened.len();
             self.explore(var, propagator);
-            if self.queue.len() == 1 {
+            if self.queue.len() == 1 && self.shortened.len() == first_shortened {
                 self.owner[var.index()] = FREE;
                 free_count += 1;
                 continue;
@@ -220,6 +237,15 @@ impl Splitter {
                     self.work += members.len() as u64;
                     let others = members.iter().filter(is_open).count() as u32 - 1;
                     members.iter().filter(is_open).for_each(|&member| reach(member, others, &mut self.queue));
+                }
+            }
+            for &sum in &links.sums {
+                let (index, sum) = (self.long.clause_count() + sum as usize, &self.sums[sum as usize]);
+                if std::mem::replace(&mut self.clause_seen[index], epoch) != epoch && sum.outcome(propagator).is_none()
+                {
+                    self.work += 3 * sum.term_count() as u64;
+                    sum.vars().filter(|var| is_open(&var)).for_each(|var| reach(var, 1, &mut self.queue));
+                    self.shortened.push(index as u32);
                 }
             }
             for (index, satisfier) in &mut links.clauses {

@@ -1,6 +1,6 @@
-//! An order of decisions for cardinalities and sums, which are encoded as decision diagrams of gates.
+//! An order of decisions for cardinalities and sums that are encoded as decision diagrams of gates.
 //!
-//! Such a diagram is too wide to decompose. Deciding its inputs from the bottom up leaves one component for each
+//! Such a diagram is hard to decompose. Deciding its inputs from the bottom up leaves one component for each
 //! partial sum, so the cache makes the count a dynamic program. Only speed depends on recognising the gates.
 
 use crate::reduce::{Image, Reduced};

@@ -10,6 +10,7 @@ mod decomposition;
 mod gates;
 mod min_fill;
 mod search;
+mod sums;
 
 use dashu_int::UBig;
 use kindred_source::{Budget, Limit, with_deep_stack};
@@ -42,7 +43,8 @@ impl Circuit {
 
     /// Gives up with [`Limit::Work`] after `work` steps, whatever the time limit.
     pub fn compile_within(cnf: &Cnf, budget: &Budget, work: u64) -> Result<Circuit, Limit> {
-        let Some(reduced) = Reduced::new(cnf, Gates::of(cnf).first, budget)? else {
+        let rest = (!cnf.wide_sums.is_empty()).then(|| sums::without_gates(cnf));
+        let Some(reduced) = Reduced::new(rest.as_ref().unwrap_or(cnf), Gates::of(cnf).first, budget)? else {
             return Ok(Circuit::void(cnf.var_count()));
         };
         let run = || search::trace(cnf, &reduced, budget, FIRST_WORK, work);

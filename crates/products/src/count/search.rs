@@ -13,6 +13,7 @@ use super::circuit::{Branch, Decision, Trace};
 use super::components::{Component, Splitter};
 use super::decomposition::{careful_depths, quick_depths};
 use super::gates::Gates;
+use super::sums::{Sum, settle, terms_first};
 use crate::reduce::Reduced;
 use crate::work::Meter;
 use crate::{Cnf, Propagator};
@@ -23,7 +24,7 @@ const STEPS_PER_DECISION: u64 = 400;
 const DEPTH_WEIGHT: f32 = 1e3;
 const RANK_WEIGHT: f32 = 1e7;
 
-/// Searches `reduced`, which must come from `original`.
+/// Searches `reduced`, which must come from `original` without the gates of its wide sums.
 ///
 /// After `first_work` steps it starts again in other orders, and keeps the components that it has counted.
 pub(super) fn trace(
@@ -36,7 +37,7 @@ pub(super) fn trace(
     let cnf = &reduced.cnf;
     let mut search = Search {
         propagator: Propagator::new(cnf),
-        splitter: Splitter::new(cnf),
+        splitter: Splitter::new(cnf, original.wide_sums.iter().map(|sum| Sum::new(sum, reduced)).collect()),
         cache: FxHashMap::default(),
         key: Vec::new(),
         results: Vec::new(),
@@ -47,6 +48,7 @@ pub(super) fn trace(
     let mut root = search.attempt(&quick_depths(cnf.var_count(), search.splitter.scopes()), DEPTH_WEIGHT);
     let may_retry = |root: &Result<Branch, Limit>| matches!(root, Err(Limit::Work)) && work > first_work;
     if may_retry(&root)
+        && original.wide_sums.is_empty()
         && let gates = Gates::of(original)
         && let Some(ranks) = gates.input_ranks(reduced)
     {
@@ -78,12 +80,18 @@ impl Search<'_> {
     fn attempt(&mut self, depths: &[u32], weight: f32) -> Result<Branch, Limit> {
         self.propagator.undo_to(0);
         self.results.clear();
-        self.splitter.start(depths, weight);
+        match self.splitter.sums() {
+            [] => self.splitter.start(depths, weight),
+            sums => self.splitter.start(&terms_first(sums, depths), RANK_WEIGHT),
+        }
+        if !settle(self.splitter.sums(), &mut self.propagator) {
+            return Ok(Branch::default());
+        }
         self.branch(0..depths.len(), 0)
     }
 
     fn component(&mut self, component: &Component) -> Result<u32, Limit> {
-        self.splitter.write_key(component, &mut self.key);
+        self.splitter.write_key(component, &self.propagator, &mut self.key);
         if let Some(&known) = self.cache.get(&self.key[..]) {
             return Ok(known);
         }
@@ -96,7 +104,7 @@ impl Search<'_> {
         let mut branches = [Branch::default(), Branch::default()];
         for (branch, value) in branches.iter_mut().zip([false, true]) {
             let mark = self.propagator.mark();
-            if self.propagator.assume(component.best.lit(value)) {
+            if self.propagator.assume(component.best.lit(value)) && settle(self.splitter.sums(), &mut self.propagator) {
                 *branch = self.branch(component.vars.clone(), mark)?;
             } else {
                 self.splitter.note_conflict(&self.propagator);

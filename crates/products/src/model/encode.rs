@@ -5,12 +5,16 @@ use rustc_hash::FxHashMap;
 
 use super::clauses::Distribution;
 use super::{FeatureModel, Origin};
-use crate::{Cnf, Formula, Lit};
+use crate::cnf::WideSum;
+use crate::{Cnf, Formula, Lit, Threshold};
 
 /// A rule with more clauses than this gets auxiliary variables, where they are allowed.
 const PLAIN_CLAUSES: usize = 512;
 /// A rule with more clauses than this has no canonical form.
 const CANONICAL_CLAUSES: usize = 1 << 18;
+/// A sum is wide if its diagram has this many nodes, and this many for each term.
+const WIDE_NODES: usize = 2000;
+const WIDE_NODES_PER_TERM: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Encoding {
@@ -49,6 +53,14 @@ impl FeatureModel {
         Ok(encoder.encoding)
     }
 
+    /// Small models have no wide sums of their own.
+    #[cfg(test)]
+    pub(crate) fn encode_with_every_sum_wide(&self) -> Cnf {
+        let mut encoder = Encoder { is_wide: |_, _| true, ..Encoder::new(self.var_count()) };
+        self.rules(None).iter().for_each(|rule| encoder.require_by_gate(&rule.formula, rule.origin).unwrap());
+        encoder.encoding.cnf
+    }
+
     fn explosion(&self, origin: Origin, fault: &str) -> Diagnostic {
         let subject = match origin {
             Origin::AtLeast(group) | Origin::AtMost(group) => {
@@ -83,12 +95,14 @@ impl std::ops::Not for Signal {
 struct Encoder {
     encoding: Encoding,
     conjunctions: FxHashMap<Vec<Lit>, Lit>,
+    is_wide: fn(nodes: usize, terms: usize) -> bool,
 }
 
 impl Encoder {
     fn new(var_count: usize) -> Encoder {
         let encoding = Encoding { cnf: Cnf::new(var_count), origins: Vec::new() };
-        Encoder { encoding, conjunctions: FxHashMap::default() }
+        let is_wide = |nodes, terms| nodes >= WIDE_NODES.max(WIDE_NODES_PER_TERM * terms);
+        Encoder { encoding, conjunctions: FxHashMap::default(), is_wide }
     }
 
     fn add(&mut self, clause: impl IntoIterator<Item = Lit>, origin: Origin) {
@@ -102,11 +116,16 @@ impl Encoder {
         }
         match Distribution::clauses(formula, PLAIN_CLAUSES) {
             Some(clauses) => clauses.into_iter().for_each(|clause| self.add(clause, origin)),
-            None => match self.define(formula)? {
-                Signal::Constant(true) => {}
-                Signal::Constant(false) => self.add([], origin),
-                Signal::Lit(lit) => self.add([lit], origin),
-            },
+            None => self.require_by_gate(formula, origin)?,
+        }
+        Ok(())
+    }
+
+    fn require_by_gate(&mut self, formula: &Formula, origin: Origin) -> Result<(), Limit> {
+        match self.define(formula)? {
+            Signal::Constant(true) => {}
+            Signal::Constant(false) => self.add([], origin),
+            Signal::Lit(lit) => self.add([lit], origin),
         }
         Ok(())
     }
@@ -124,16 +143,50 @@ impl Encoder {
                 let differences = [self.and([inputs[0], !inputs[1]]), self.and([!inputs[0], inputs[1]])];
                 self.and(differences.map(|difference| !difference))
             }
-            Formula::AtMost(threshold) => {
-                let ends = [false, true].map(Signal::Constant);
-                threshold.diagram(&threshold.heaviest_first(), ends, |operand, without, with| {
-                    if without == with {
-                        return with;
-                    }
-                    let too_much = self.and([inputs[operand], !with]);
-                    self.and([without, !too_much])
-                })?
+            Formula::AtMost(threshold) => self.sum(threshold, &inputs)?,
+        })
+    }
+
+    /// A wide sum shares no gate with other rules, so that the counter can do without its gates.
+    fn sum(&mut self, threshold: &Threshold, inputs: &[Signal]) -> Result<Signal, Limit> {
+        let mut nodes = 0;
+        threshold.diagram(&threshold.heaviest_first(), [(); 2], |_, (), ()| nodes += 1)?;
+        if !(self.is_wide)(nodes, inputs.len()) {
+            return self.diagram(threshold, inputs);
+        }
+        let (mut terms, mut bound) = (Vec::new(), threshold.bound());
+        for ((weight, _), &input) in threshold.terms().zip(inputs) {
+            match input {
+                Signal::Constant(value) => bound -= weight * i128::from(value),
+                Signal::Lit(lit) => terms.push((weight, lit)),
             }
+        }
+        let cnf = &self.encoding.cnf;
+        if let Some(same) = cnf.wide_sums.iter().find(|sum| sum.bound == bound && sum.terms == terms) {
+            return Ok(Signal::Lit(same.output));
+        }
+        let (first_gate, first_clause) = (cnf.var_count(), cnf.clause_count());
+        let shared = std::mem::take(&mut self.conjunctions);
+        let result = self.diagram(threshold, inputs);
+        self.conjunctions = shared;
+        let cnf = &mut self.encoding.cnf;
+        let (gates, definitions) = (first_gate..cnf.var_count(), first_clause..cnf.clause_count());
+        if let Ok(Signal::Lit(output)) = result
+            && gates.contains(&output.var().index())
+        {
+            cnf.wide_sums.push(WideSum { output, terms, bound, gates, definitions });
+        }
+        result
+    }
+
+    fn diagram(&mut self, threshold: &Threshold, inputs: &[Signal]) -> Result<Signal, Limit> {
+        let ends = [false, true].map(Signal::Constant);
+        threshold.diagram(&threshold.heaviest_first(), ends, |operand, without, with| {
+            if without == with {
+                return with;
+            }
+            let too_much = self.and([inputs[operand], !with]);
+            self.and([without, !too_much])
         })
     }
 
