@@ -7,4 +7,4 @@ pub mod temporal;
 mod features;
 mod xml;
 
-pub use features::{FeatureFormat, parse_feature_expression, read_feature_model, read_selection};
+pub use features::{FeatureFormat, parse_feature_expression, read_feature_model, read_selection, unescaped_name};

@@ -1,7 +1,7 @@
 //! The questions that can be asked of a feature model alone.
 
 use dashu_int::UBig;
-use kindred_products::sample::{self, Coverage, Strength};
+use kindred_products::sample::{self, Coverage, Crowding, Strength};
 use kindred_products::{
     Analysis, Circuit, Configurator, Encoding, FeatureModel, Finder, Formula, Origin, Var, Zombies,
 };
@@ -74,18 +74,30 @@ impl ProductLine {
         Configurator::new(&self.model, &self.encoding, &canonical.as_ref().unwrap_or(&self.encoding).cnf, budget)
     }
 
+    fn features(&self, leaves_only: bool) -> Vec<Var> {
+        self.model.feature_vars().filter(|&feature| !leaves_only || self.model.is_leaf(feature)).collect()
+    }
+
+    /// Two large alternatives that make any such sample large, if the model has them.
+    pub fn crowding(&self, sampling: Sampling, budget: &Budget) -> Result<Option<Crowding>, Limit> {
+        match sampling {
+            Sampling::Covering { strength, leaves_only, .. } if strength >= Strength::Pairs => {
+                Crowding::of(&self.model, &self.encoding.cnf, &self.features(leaves_only), budget)
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// Before the sample is returned, separate code checks each product against the model's rules, and the coverage.
     pub fn sample(&self, sampling: Sampling, seed: u64, budget: &Budget) -> Result<Sample, Error> {
         let cnf = &self.encoding.cnf;
-        let features = |leaves_only: bool| -> Vec<Var> {
-            self.model.feature_vars().filter(|&feature| !leaves_only || self.model.is_leaf(feature)).collect()
-        };
         let mut products = match sampling {
             Sampling::Covering { strength, leaves_only, effort } => {
-                sample::covering(cnf, &features(leaves_only), strength, effort, seed, budget)?
+                let fewest = self.crowding(sampling, budget)?.map_or(0, |crowding| crowding.products);
+                sample::covering(cnf, &self.features(leaves_only), strength, fewest, effort, seed, budget)?
             }
             Sampling::Dissimilar { size, leaves_only } => {
-                sample::dissimilar(cnf, &features(leaves_only), size, seed, budget)?
+                sample::dissimilar(cnf, &self.features(leaves_only), size, seed, budget)?
             }
             Sampling::Uniform { size } => sample::uniform(&self.compile(budget)?, size, seed, budget)?,
         };
@@ -95,7 +107,7 @@ impl ProductLine {
         }
         let mut combinations = None;
         if let Sampling::Covering { strength, leaves_only, .. } = sampling {
-            match sample::coverage(cnf, &features(leaves_only), strength, &products, &budget.for_reporting())? {
+            match sample::coverage(cnf, &self.features(leaves_only), strength, &products, &budget.for_reporting())? {
                 Coverage::Complete(count) => combinations = Some(count),
                 Coverage::Missing(_) => return Err(Error::Unverified("the sample misses a combination")),
             }

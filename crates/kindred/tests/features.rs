@@ -224,3 +224,25 @@ fn a_converted_model_has_the_same_products_and_no_file_is_spoilt() {
     let is_temporary = |path: &Path| path.extension().is_none();
     assert!(!fs::read_dir(&folder.0).unwrap().any(|entry| is_temporary(&entry.unwrap().path())));
 }
+
+#[test]
+fn the_configurator_takes_names_as_expressions_write_them() {
+    let folder = Folder::new();
+    folder.write("odd.cnf", "c 1 5\" disk\nc 2 a\\b\np cnf 2 0\n");
+    let run = folder.run_with("configure odd.cnf --json", "select \"5\\\" disk\"\n-\"a\\\\b\"\n");
+    let answer: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!((&answer["selected"], &answer["deselected"]), (&json!(["5\" disk"]), &json!(["a\\b"])));
+}
+
+#[test]
+fn a_sample_that_two_alternatives_put_out_of_reach_names_them() {
+    let group = |kind: &str, name: char, size: usize| {
+        (0..size).fold(format!("\t\t{kind}\n"), |text, at| text + &format!("\t\t\t{name}{at}\n"))
+    };
+    let groups = [group("alternative", 'A', 200), group("alternative", 'B', 150), group("optional", 'C', 9000)];
+    let folder = Folder::new();
+    folder.write("wide.uvl", &format!("features\n\tR\n{}constraints\n\tA0 => B0\n", groups.concat()));
+    let run = folder.run("sample wide.uvl");
+    assert_eq!((run.status, run.stdout.as_str()), (3, ""));
+    assert!(run.stderr.contains("at least 29851 products") && run.stderr.contains("wide.uvl:3"), "{}", run.stderr);
+}

@@ -21,7 +21,7 @@ use kindred_products::{FeatureModel, Var};
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
 pub(crate) use restate::plain_rules;
-pub use selection::{parse_feature_expression, read_selection};
+pub use selection::{parse_feature_expression, read_selection, unescaped_name};
 
 use crate::xml;
 

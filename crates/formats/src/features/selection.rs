@@ -39,6 +39,11 @@ pub fn read_selection(sources: &mut Sources, argument: &str, model: &FeatureMode
     parse_feature_expression(sources, file, model)
 }
 
+/// The name that stands between the quotes of a feature expression.
+pub fn unescaped_name(quoted: &str) -> String {
+    quoted.split("\\\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
+}
+
 /// The scope in which names are those of a finished model.
 pub(super) struct Names<'a>(pub &'a FeatureModel);
 

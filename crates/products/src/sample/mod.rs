@@ -3,6 +3,7 @@
 //! A product is the value of each variable of the formula. The same seed gives the same sample.
 
 mod coverage;
+mod crowding;
 mod greedy;
 mod shrink;
 mod similarity;
@@ -18,6 +19,7 @@ use fastrand::Rng;
 use kindred_source::{Budget, Limit};
 
 pub use coverage::{Coverage, coverage};
+pub use crowding::Crowding;
 pub use similarity::dissimilar;
 use table::Table;
 
@@ -42,10 +44,12 @@ pub enum Strength {
 /// Few products that between them have every possible combination of values of `strength` of the `features`.
 ///
 /// The sample is made smaller for a fixed amount of work, times `effort`, or else until the budget's time limit.
+/// It is not begun if the work allowed cannot make `fewest` products, a known lower bound.
 pub fn covering(
     cnf: &Cnf,
     features: &[Var],
     strength: Strength,
+    fewest: u64,
     effort: u64,
     seed: u64,
     budget: &Budget,
@@ -71,7 +75,7 @@ pub fn covering(
     };
     let mut rng = Rng::with_seed(seed);
     let work = allowance(budget, DEFAULT_WORK);
-    let mut table = Table::new(targets, strength, budget, work)?;
+    let mut table = Table::new(targets, strength, fewest, budget, work)?;
     greedy::cover(&mut table, &mut finder, &mut rng, budget, Meter::new(budget, work))?;
     let searching =
         budget.time_limit().map_or(budget.clone(), |time| budget.clone().with_time(time.mul_f64(SEARCH_SHARE)));

@@ -78,14 +78,15 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(targets: usize, strength: Strength, budget: &Budget, work: u64) -> Result<Table, Limit> {
+    pub fn new(targets: usize, strength: Strength, fewest: u64, budget: &Budget, work: u64) -> Result<Table, Limit> {
         let lits = 2 * targets;
         let width = if strength == Strength::Single { 1 } else { lits };
         let mask: Vec<u64> =
             (0..width).step_by(64).map(|first| u64::MAX >> 64usize.saturating_sub(width - first)).collect();
         let lines = if strength == Strength::Triples { lits * (lits - 1) / 2 } else { lits };
         let words = lines.saturating_mul(mask.len());
-        if words as u64 > work / FEWEST_ROWS {
+        // Adding a row alone reads a half of the lines of pairs, and a quarter of those of triples.
+        if words as u64 > work / FEWEST_ROWS.max(fewest >> (strength as u32 - 1)) {
             return Err(Limit::Work);
         }
         budget.check_room((words as u64).saturating_mul(16))?;

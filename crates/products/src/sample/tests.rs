@@ -25,7 +25,7 @@ fn covering_samples_and_their_check_agree_with_the_truth_table() {
         let features: Vec<Var> = cnf.vars().filter(|_| rng.usize(..6) > 0).collect();
         let all = models(&cnf);
         for strength in STRENGTHS {
-            let sample = covering(&cnf, &features, strength, 1, seed, &budget).unwrap();
+            let sample = covering(&cnf, &features, strength, 0, 1, seed, &budget).unwrap();
             assert!(sample.iter().all(|product| cnf.holds(product)) && sample.is_empty() == all.is_empty());
             let covers = |sample: &[Vec<bool>]| {
                 (1..=strength as usize).all(|t| combinations(sample, &features, t) == combinations(&all, &features, t))
@@ -47,7 +47,7 @@ fn lines_of_several_words_are_covered() {
     (1..40).for_each(|var| cnf.add_clause([Var::new(var).negative(), Var::new(var / 7).positive()]));
     let features: Vec<Var> = cnf.vars().collect();
     for strength in STRENGTHS {
-        let sample = covering(&cnf, &features, strength, 1, 0, &budget).unwrap();
+        let sample = covering(&cnf, &features, strength, 0, 1, 0, &budget).unwrap();
         assert!(matches!(coverage(&cnf, &features, strength, &sample, &budget), Ok(Coverage::Complete(_))));
     }
 }
@@ -56,7 +56,7 @@ fn lines_of_several_words_are_covered() {
 fn free_features_get_the_known_smallest_arrays() {
     for (features, strength, rows) in [(50, Strength::Single, 2), (10, Strength::Pairs, 6), (4, Strength::Triples, 8)] {
         let cnf = Cnf::new(features);
-        let sample = covering(&cnf, &cnf.vars().collect::<Vec<_>>(), strength, 1, 0, &Budget::default()).unwrap();
+        let sample = covering(&cnf, &cnf.vars().collect::<Vec<_>>(), strength, 0, 1, 0, &Budget::default()).unwrap();
         assert_eq!(sample.len(), rows);
     }
 }

@@ -102,10 +102,7 @@ impl<'a> Parser<'a> {
 
     pub fn name(&mut self) -> Result<String, Diagnostic> {
         match self.token.kind {
-            Kind::Quoted if self.syntax.has_escapes => {
-                let parts = self.advance().text.split("\\\\").map(|part| part.replace("\\\"", "\""));
-                Ok(parts.collect::<Vec<_>>().join("\\"))
-            }
+            Kind::Quoted if self.syntax.has_escapes => Ok(crate::features::unescaped_name(self.advance().text)),
             Kind::Word | Kind::Quoted => Ok(self.advance().text.to_owned()),
             _ => Err(self.expected("a name")),
         }

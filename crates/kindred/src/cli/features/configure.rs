@@ -5,6 +5,7 @@ use std::io::{self, BufRead, IsTerminal};
 
 use clap::Args;
 use kindred::{Configurator, Diagnostic, FeatureModel, Limit, UBig};
+use kindred_formats::unescaped_name;
 use kindred_products::{Domain, Lit, State, Var};
 use kindred_report::features::{Event, Snapshot};
 use kindred_source::Span;
@@ -112,10 +113,7 @@ fn parse(command: &str, model: &FeatureModel) -> Result<Line, Diagnostic> {
         true => command.split_at(1),
         false => command.split_once(char::is_whitespace).unwrap_or((command, "")),
     };
-    let feature = || {
-        let name = model.find(rest.trim()).map_or(unquoted(rest), |_| rest.trim());
-        model.resolve(name, Span::default())
-    };
+    let feature = || model.find(rest.trim()).map_or_else(|| model.resolve(&unquoted(rest), Span::default()), Ok);
     let request = match (verb, rest.is_empty()) {
         ("select" | "+", false) => Request::Choose(vec![feature()?.positive()]),
         ("deselect" | "-", false) => Request::Choose(vec![feature()?.negative()]),
@@ -137,7 +135,7 @@ fn parse(command: &str, model: &FeatureModel) -> Result<Line, Diagnostic> {
 
 fn assignment(text: &str, model: &FeatureModel) -> Result<Vec<Lit>, Diagnostic> {
     let (name, wanted) = text.rsplit_once('=').ok_or_else(|| Diagnostic::error("expected `set NAME = VALUE`"))?;
-    let (name, wanted) = (unquoted(name), unquoted(wanted));
+    let (name, wanted) = (&*unquoted(name), &*unquoted(wanted));
     let value = model.values().iter().find(|value| value.name == name).ok_or_else(|| {
         Diagnostic::error(format!("`{name}` takes no value"))
             .help("name an integer feature, or an attribute as `Feature.attribute`")
@@ -157,8 +155,9 @@ fn assignment(text: &str, model: &FeatureModel) -> Result<Vec<Lit>, Diagnostic> 
     Ok(std::iter::once(value.owner.positive()).chain(bits).collect())
 }
 
-fn unquoted(text: &str) -> &str {
-    text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text.trim())
+fn unquoted(text: &str) -> String {
+    let quoted = text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    quoted.map_or_else(|| text.trim().to_owned(), unescaped_name)
 }
 
 fn answer(request: Request, session: &mut Configurator) -> Result<Event, Limit> {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use kindred::{Sampling, Strength};
+use kindred::{Diagnostic, Error, Limit, ProductLine, Sampling, Strength};
 use kindred_report::counted;
 
 use super::{Input, no_product, report};
@@ -44,7 +44,11 @@ impl Sample {
     pub fn run(self, context: &mut Context) -> Outcome {
         self.output.iter().try_for_each(|output| keep_apart(&self.input.path, output))?;
         let line = self.input.read(context)?;
-        let sample = line.sample(self.sampling(), context.options.seed, &context.budget)?;
+        let sample = line.sample(self.sampling(), context.options.seed, &context.budget);
+        if let Err(Error::Stopped(Limit::Work | Limit::Time | Limit::Memory)) = sample {
+            self.explain_size(&line, context);
+        }
+        let sample = sample?;
         let (report, products) = (report(&line, context), &sample.products);
         let head = sample.combinations.map(|count| ("combinations", count.into()));
         let write = |out: &mut dyn Write, json: bool, csv: bool| match (json, csv) {
@@ -67,6 +71,18 @@ impl Sample {
             context.remark(&format!("{products}, with all {count} possible combinations of {features}"));
         }
         Ok(Status::of(products.is_empty(), false))
+    }
+
+    /// Names the groups that put the sample out of reach, if there are such.
+    fn explain_size(&self, line: &ProductLine, context: &Context) {
+        let Ok(Some(crowding)) = line.crowding(self.sampling(), &context.budget.for_reporting()) else { return };
+        let [first, second] = crowding.groups.map(|group| &line.model().groups()[group]);
+        context.diagnose(
+            &Diagnostic::warning(format!("any such sample has at least {} products", crowding.products))
+                .label(first.span, format!("each of these {} alternatives", first.children.len()))
+                .label(second.span, format!("needs a product of its own with each of these {}", second.children.len()))
+                .help("take --t 1 or --similarity N, or fix one of the groups with --products"),
+        );
     }
 
     fn sampling(&self) -> Sampling {
