@@ -115,7 +115,9 @@ mod tests {
         let model = FeatureModel::free((0..48).map(|at| format!("F{at}")));
         let members = || model.feature_vars().map(Formula::from);
         let bounds = Formula::and([Formula::at_least(23, members()), Formula::at_most(24, members())]);
-        let (cnf, budget) = (model.encode(Some(&bounds)).unwrap().cnf, Budget::default());
+        let (mut cnf, budget) = (model.encode(Some(&bounds)).unwrap().cnf, Budget::default());
+        // As when the clauses come from a DIMACS file.
+        cnf.wide_sums.clear();
         let reduced = Reduced::new(&cnf, 48, &budget).unwrap().unwrap();
         let trace = search::trace(&cnf, &reduced, &budget, 0, FIRST_WORK).unwrap();
         let choose = |members: u64| (0..members).fold(1, |ways, taken| ways * (48 - taken) / (taken + 1));

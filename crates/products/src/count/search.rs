@@ -13,7 +13,7 @@ use super::circuit::{Branch, Decision, Trace};
 use super::components::{Component, Splitter};
 use super::decomposition::{careful_depths, quick_depths};
 use super::gates::Gates;
-use super::sums::{Sum, settle, terms_first};
+use super::sums::{Sum, TermOrder, settle, terms_first};
 use crate::reduce::Reduced;
 use crate::work::Meter;
 use crate::{Cnf, Propagator};
@@ -42,6 +42,7 @@ pub(super) fn trace(
         key: Vec::new(),
         results: Vec::new(),
         trace: Trace::default(),
+        term_order: TermOrder::HeaviestFirst,
         meter: Meter::new(budget, first_work.min(work)),
     };
     debug_assert!(search.propagator.trail().is_empty() && !search.propagator.is_refuted());
@@ -58,6 +59,7 @@ pub(super) fn trace(
     }
     if may_retry(&root) {
         search.meter = Meter::new(budget, work);
+        search.term_order = TermOrder::AsDeclared;
         root = search.attempt(&careful_depths(cnf.var_count(), search.splitter.scopes(), budget)?, DEPTH_WEIGHT);
     }
     search.store([root?, Branch::default()]);
@@ -73,6 +75,7 @@ struct Search<'a> {
     /// The decisions of the components counted so far, for every branch under way.
     results: Vec<u32>,
     trace: Trace,
+    term_order: TermOrder,
     meter: Meter<'a>,
 }
 
@@ -82,7 +85,7 @@ impl Search<'_> {
         self.results.clear();
         match self.splitter.sums() {
             [] => self.splitter.start(depths, weight),
-            sums => self.splitter.start(&terms_first(sums, depths), RANK_WEIGHT),
+            sums => self.splitter.start(&terms_first(sums, self.term_order, depths), RANK_WEIGHT),
         }
         if !settle(self.splitter.sums(), &mut self.propagator) {
             return Ok(Branch::default());

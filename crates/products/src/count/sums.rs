@@ -33,10 +33,9 @@ impl Sum {
         Sum { output: reduced.image(sum.output), terms, bound: sum.bound }
     }
 
-    /// The output comes first.
     pub fn vars(&self) -> impl Iterator<Item = Var> {
         let images = std::iter::once(self.output).chain(self.terms.iter().map(|&(_, term)| term));
-        images.filter_map(|image| if let Image::Lit(lit) = image { Some(lit.var()) } else { None })
+        images.filter_map(var_of)
     }
 
     pub fn term_count(&self) -> usize {
@@ -65,6 +64,10 @@ impl Sum {
     }
 }
 
+fn var_of(image: Image) -> Option<Var> {
+    if let Image::Lit(lit) = image { Some(lit.var()) } else { None }
+}
+
 fn value(image: Image, propagator: &Propagator) -> Option<bool> {
     match image {
         Image::Constant(value) => Some(value),
@@ -87,13 +90,25 @@ pub(super) fn settle(sums: &[Sum], propagator: &mut Propagator) -> bool {
     }
 }
 
-/// `depths`, with the terms of the sums moved to the front in the order of the model, each output before its terms.
-pub(super) fn terms_first(sums: &[Sum], depths: &[u32]) -> Vec<u32> {
-    let mut places: Vec<(Var, bool, Var)> = Vec::new();
+/// In which order the terms of the sums are decided.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TermOrder {
+    /// The bits of numbers have few partial sums this way.
+    HeaviestFirst,
+    /// The tree then leaves few features half decided.
+    AsDeclared,
+}
+
+/// `depths`, with the terms of the sums moved to the front, and each output just before its first term.
+pub(super) fn terms_first(sums: &[Sum], order: TermOrder, depths: &[u32]) -> Vec<u32> {
+    let place = |&(weight, term): &(i128, Image)| {
+        var_of(term).map(|var| (if order == TermOrder::HeaviestFirst { -weight } else { 0 }, var))
+    };
+    let mut places = Vec::new();
     for sum in sums {
-        let is_term = |var: Var| !matches!(sum.output, Image::Lit(output) if output.var() == var);
-        let first = sum.vars().filter(|&var| is_term(var)).min();
-        places.extend(sum.vars().map(|var| (first.filter(|_| !is_term(var)).unwrap_or(var), is_term(var), var)));
+        let terms = sum.terms.iter().filter_map(place);
+        places.extend(terms.clone().min().zip(var_of(sum.output)).map(|(first, output)| (first, false, output)));
+        places.extend(terms.map(|place| (place, true, place.1)));
     }
     places.sort_unstable();
     let mut ranks: Vec<u32> = depths.iter().map(|depth| depth + places.len() as u32).collect();
@@ -144,6 +159,18 @@ mod tests {
             assert_eq!(circuit.count_assuming(&[vars[3].positive()]), having);
         }
         assert!(with_sums > 1000);
+    }
+
+    #[test]
+    fn the_bits_of_large_numbers_are_decided_from_the_top() {
+        let model = FeatureModel::free((0..48).map(|at| format!("F{at}")));
+        let bit = |var: Var| ([3, 7, -10][var.index() / 16] << (var.index() % 16), var.into());
+        let count = |bound| {
+            let cnf = model.encode(Some(&Threshold::formula(model.feature_vars().map(bit), bound))).unwrap().cnf;
+            Circuit::compile_within(&cnf, &Budget::default(), 10_000_000).unwrap().count().clone()
+        };
+        // Complementing every bit negates the sum, so as many sums are over 0 as under it.
+        assert_eq!(count(0) + count(-1), UBig::ONE << 48);
     }
 
     #[test]

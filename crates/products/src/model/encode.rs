@@ -13,7 +13,7 @@ const PLAIN_CLAUSES: usize = 512;
 /// A rule with more clauses than this has no canonical form.
 const CANONICAL_CLAUSES: usize = 1 << 18;
 /// A sum is wide if its diagram has this many nodes, and this many for each term.
-const WIDE_NODES: usize = 2000;
+const WIDE_NODES: usize = 200;
 const WIDE_NODES_PER_TERM: usize = 8;
 
 #[derive(Clone, Debug)]
