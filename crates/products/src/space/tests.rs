@@ -128,7 +128,7 @@ fn sets_counts_and_expressions_agree_with_the_truth_table() {
         assert!(is_exact(&found), "seed {seed}");
         assert!(!weakened(&found).iter().any(is_exact), "seed {seed}: {} is redundant", model.show(&found));
     }
-    assert_eq!(representations.len(), 3);
+    assert_eq!(representations.len(), Representation::ALL.len());
 }
 
 fn describe(model: &FeatureModel, formula: &Formula) -> Description {
