@@ -126,6 +126,13 @@ pub fn tokens(text: &str, file: FileId, names: &mut Names) -> Result<Vec<Token>,
         }
         match kind.unwrap_or(Kind::Punctuation) {
             Kind::Continuation => {}
+            // Spin skips a `*/` that closes nothing, as is left by commenting out a line with a comment.
+            Kind::Punctuation
+                if piece == "/"
+                    && tokens.last().is_some_and(|star: &Token| gap == Gap::None && &names[star.text] == "*") =>
+            {
+                gap = tokens.pop().map_or(gap, |star| star.gap.max(Gap::Space))
+            }
             Kind::Newline => gap = Gap::Break,
             Kind::Comment if piece.contains('\n') => gap = gap.max(Gap::BreakInComment),
             Kind::Space | Kind::Comment => gap = gap.max(Gap::Space),

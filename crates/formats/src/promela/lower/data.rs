@@ -162,14 +162,11 @@ impl Lowerer<'_> {
                 into.push(Variable { path: vec![segment], ty: *ty, owner: None, initial, scratch: false, span });
                 1 + slots
             }
-            Shape::Record(_) if declarator.initialiser.is_some() => {
-                return Err(error(
-                    declarator.span,
-                    "a record has no initialiser",
-                    "give one to each field of its type",
-                ));
-            }
             Shape::Record(name) => {
+                if declarator.initialiser.is_some() {
+                    let warning = kindred_source::Diagnostic::warning("the initialiser of a record is ignored");
+                    self.warnings.push(warning.label(declarator.span, "").help("give one to each field of its type"));
+                }
                 let record = &self.tables.records[name];
                 let (values, size) = (record.values, record.variables.iter().map(variable_size).sum());
                 self.grow(size, span)?;
@@ -250,7 +247,9 @@ impl Lowerer<'_> {
         for mut variable in variables {
             match (role, &mut variable.initial) {
                 (Role::Parameter, initial) => *initial = Initial::Parameter,
-                (Role::AssignedLater, Initial::Values(values)) => left = std::mem::take(values),
+                (Role::AssignedLater, Initial::Values(values)) if matches!(stored.shape, Shape::Scalar(_)) => {
+                    left = std::mem::take(values)
+                }
                 _ => {}
             }
             // Spin hides only globals.

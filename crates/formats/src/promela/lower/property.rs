@@ -80,7 +80,7 @@ impl Lowerer<'_> {
             Syntax::Binary(Infix::Implies, left, right) if !formula.is_temporal => {
                 // The premise stays an atom of its own, to be tested for vacuity.
                 let (premise, mut conclusion) = (self.expression(left)?, self.expression(right)?);
-                if conclusion.contains(can_fault) {
+                if conclusion.contains(|kind| self.can_fault(kind)) {
                     conclusion = Expr::binary(BinaryOp::And, premise.clone(), conclusion);
                 }
                 Ltl::Implies(Box::new(Ltl::Atom(premise)), Box::new(Ltl::Atom(conclusion)))
@@ -107,15 +107,17 @@ impl Lowerer<'_> {
             _ => Ltl::Atom(self.expression(formula)?),
         })
     }
-}
 
-fn can_fault(kind: &ExprKind) -> bool {
-    match kind {
-        ExprKind::Read(place) | ExprKind::Remote(_, place) => {
-            place.indices.iter().any(|index| !matches!(index.kind, ExprKind::Constant(_)))
+    pub(super) fn can_fault(&self, kind: &ExprKind) -> bool {
+        match kind {
+            ExprKind::Read(place) | ExprKind::Remote(_, place) => {
+                let mut indices = place.indices.iter().zip(self.model[place.variable].dimensions());
+                !indices
+                    .all(|(index, length)| matches!(index.kind, ExprKind::Constant(index) if (index as u32) < length))
+            }
+            ExprKind::Binary(op, ..) => matches!(op, BinaryOp::Divide | BinaryOp::Remainder),
+            _ => matches!(kind, ExprKind::Channel(..) | ExprKind::Poll { .. }),
         }
-        ExprKind::Binary(op, ..) => matches!(op, BinaryOp::Divide | BinaryOp::Remainder),
-        _ => matches!(kind, ExprKind::Channel(..) | ExprKind::Poll { .. }),
     }
 }
 

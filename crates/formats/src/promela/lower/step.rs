@@ -54,8 +54,17 @@ impl Lowerer<'_> {
         self.spawns = Some(Vec::new());
         let effect = self.effect(kind, span)?;
         let mut effects = self.spawns.take().unwrap_or_default();
+        if let Some(Effect::Print(texts)) = &effect {
+            effects.extend(texts.iter().filter_map(Text::argument).filter_map(|shown| self.fault_test(shown)));
+        }
         effects.extend(effect);
         Ok(Edge { action, effects, ..skip(span) })
+    }
+
+    /// A search prints nothing, so a shown value that can fault is evaluated in an assertion that cannot fail.
+    fn fault_test(&self, shown: &Expr) -> Option<Effect> {
+        let test = || Effect::Assert(Expr::binary(BinaryOp::Or, shown.clone(), Expr::constant(1, shown.span)));
+        shown.contains(|kind| self.can_fault(kind)).then(test)
     }
 
     fn effect(&mut self, kind: &StatementKind, span: Span) -> Lowered<Option<Effect>> {
@@ -134,7 +143,10 @@ impl Lowerer<'_> {
                 _ => Text::Decimal(self.expression(value)?),
             });
         }
-        values.try_for_each(|unused| self.expression(unused).map(drop))?;
+        for unshown in values {
+            let test = self.expression(unshown).map(|value| self.fault_test(&value))?;
+            self.spawns.get_or_insert_default().extend(test);
+        }
         if lacks_value {
             self.warnings.push(Diagnostic::warning("this `printf` has too few values").label(span, ""));
         }
