@@ -29,7 +29,7 @@ pub enum ExprKind {
         selection: Selection,
     },
     /// True in the first edge of a step, and the [indivisible](crate::Control::Indivisible) edges
-    /// that follow it, when no step could start with this false. Properties see it as false.
+    /// that follow it, when no step could start with this false. A property sees it as true in those states.
     Timeout,
     /// The id of the process that evaluates it.
     OwnId,

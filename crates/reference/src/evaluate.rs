@@ -67,6 +67,7 @@ impl<'a> View<'a> {
                 labels.any(|label| label.action == *action).into()
             }
             ExprKind::Deadlock => (system.first_attempts(state).0.is_empty() && !system.all_at_end(state)).into(),
+            ExprKind::Timeout if self.process.is_none() => system.ranked_attempts(state, false).is_empty().into(),
             ExprKind::Timeout => self.timeout.into(),
             ExprKind::OwnId => self.process.expect("only a process has an id") as i32,
             ExprKind::ProcessCount => state.processes.len() as i32,
@@ -120,15 +121,12 @@ impl<'a> View<'a> {
     }
 
     pub fn matches(self, patterns: &[Pattern], message: &[i32]) -> Result<bool, Fault> {
-        if patterns.len() != message.len() {
-            return Err(Fault);
-        }
         for (pattern, &field) in patterns.iter().zip(message) {
             if matches!(pattern, Pattern::Match(value) if self.value(value)? != field) {
                 return Ok(false);
             }
         }
-        Ok(true)
+        if patterns.len() == message.len() { Ok(true) } else { Err(Fault) }
     }
 
     /// The position of the message that a receive would take.

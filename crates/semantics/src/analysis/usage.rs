@@ -130,7 +130,10 @@ impl Usage {
         }
         usage.has_priorities |= usage.changes_priorities;
         let reads_locations = usage.reads_locations || usage.has_priorities;
-        watched.for_each(|expr| usage.note(expr, None));
+        for expr in watched {
+            usage.note(expr, None);
+            usage.sees_every_move |= expr.contains(|kind| matches!(kind, ExprKind::Timeout));
+        }
         usage.reads_locations = reads_locations;
         usage.sees_every_move |= usage.has_priorities || usage.has_last_mover;
         usage

@@ -152,6 +152,20 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
+    /// Whether a receive can run by itself. A wrong number of fields is a fault once a message would be taken.
+    pub(super) fn can_receive(&mut self, channel: &Expr, patterns: &[Pattern], selection: Selection) -> Value {
+        self.on_channel(channel, None, |this, queue| {
+            let fields = this.model[queue.queues.ty].fields.len();
+            let finds = |this: &mut Self| this.has_match(queue, &patterns[..fields.min(patterns.len())], selection);
+            match (fields == patterns.len(), queue.is_rendezvous()) {
+                (true, true) => false.into(),
+                (true, false) => finds(this),
+                (false, true) => this.raise(ProblemKind::WrongFieldCount, channel.span),
+                (false, false) => finds(this).and(this.raise(ProblemKind::WrongFieldCount, channel.span)),
+            }
+        })
+    }
+
     /// Whether the only other user of the channel can no longer change whether the action can run.
     pub(super) fn is_settled(&mut self, action: &Action) -> Value {
         match action {

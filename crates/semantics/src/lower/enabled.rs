@@ -20,7 +20,7 @@ impl Lowering<'_, '_> {
         self.rests().not().and(moves.not())
     }
 
-    fn has_enabled(&mut self, is_wanted: &dyn Fn(&Edge) -> bool) -> Value {
+    pub(super) fn has_enabled(&mut self, is_wanted: &dyn Fn(&Edge) -> bool) -> Value {
         let processes = self.layout.slots.len();
         let of_process = |process| {
             self.per_location(process, |this, instance, location| {

@@ -54,6 +54,7 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Can(action) => self.can(*action),
             ExprKind::Deadlock => self.deadlock(),
+            ExprKind::Timeout if self.scope.instance.is_none() => self.has_enabled(&|_| true).not(),
             ExprKind::Timeout if self.assumes_timeout => true.into(),
             ExprKind::Timeout if self.scope.sees_timeout => Value::temp(Temp::TIMEOUT, Interval::BOOLEAN),
             ExprKind::Timeout => false.into(),

@@ -64,11 +64,7 @@ impl Lowering<'_, '_> {
                     None => this.has_partner(queue, values),
                 })
             }
-            Action::Receive { channel, patterns, selection, .. } => {
-                self.on_channel(channel, Some(patterns.len()), |this, queue| {
-                    if queue.is_rendezvous() { false.into() } else { this.has_match(queue, patterns, *selection) }
-                })
-            }
+            Action::Receive { channel, patterns, selection, .. } => self.can_receive(channel, patterns, *selection),
         })
     }
 

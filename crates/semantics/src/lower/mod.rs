@@ -94,9 +94,12 @@ struct Lowering<'m, 'a> {
 }
 
 pub fn lower<'m>(model: &'m Model, census: &Census, options: Options) -> Result<Program<'m>, Diagnostic> {
-    let usage = Usage::new(model, options.watched.iter().flatten());
+    // Monitors read their channel variables between the steps of any process, as properties do.
+    let events = model.monitors.iter().flat_map(|monitor| &monitor.locations).flat_map(|location| &location.events);
+    let observed = [options.watched, &[events.map(|event| event.channel.clone()).collect()]].concat();
+    let usage = Usage::new(model, observed.iter().flatten());
     let forgets = matches!(options.purpose, Purpose::Forgetful | Purpose::Reduced);
-    let liveness = Liveness::new(model, &usage, options.watched, forgets);
+    let liveness = Liveness::new(model, &usage, &observed, forgets);
     let layout = Layout::new(model, census, &usage, &liveness)?;
     let mut lowering = Lowering {
         model,
