@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::Result;
 
 /// A run that takes this long is not repeated: noise is a small part of it.
-const LONG_ENOUGH: f64 = 2.0;
+const LONG_ENOUGH: f64 = 4.0;
 
 #[derive(Clone, Debug)]
 pub struct Run {

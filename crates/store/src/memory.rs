@@ -4,11 +4,11 @@ use std::ops::Deref;
 
 use kindred_source::{Limit, prefetch};
 
-use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use crate::sync::atomic::{AtomicU32, AtomicU64};
 
 /// An atomic integer, for which all zero bytes are a value.
 pub trait Atom: Default + Sync {}
-impl Atom for AtomicU8 {}
+
 impl Atom for AtomicU32 {}
 impl Atom for AtomicU64 {}
 

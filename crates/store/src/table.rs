@@ -9,16 +9,17 @@ use crate::bucket::{SLOTS, Scan, scan};
 use crate::memory::{Rows, Zeroed};
 use crate::store::Shape;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use crate::sync::atomic::{AtomicU32, AtomicU64};
 use crate::thread;
 
 /// Threads take rows this many at a time, so there can be unused rows between states.
-pub const CHUNK: usize = if cfg!(test) { 2 } else { 128 };
+/// Neighbours share many successors, and long runs of them keep those in one core's cache.
+pub const CHUNK: usize = if cfg!(test) { 2 } else { 1024 };
 const FIRST_BITS: u32 = if cfg!(test) { 2 } else { 12 };
 const LAST_BITS: u32 = 31;
 /// Up to here the index is small beside the process, and grows fourfold to save rebuilding.
 const HURRIED_BITS: u32 = if cfg!(test) { 2 } else { 20 };
-const PARALLEL_CHUNKS: usize = if cfg!(test) { 2 } else { 512 };
+const PARALLEL_CHUNKS: usize = if cfg!(test) { 2 } else { 64 };
 
 /// States are numbered in about the order in which they were found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,7 +39,7 @@ pub struct Table {
     pub rows: Rows<AtomicU64>,
     pub parents: Rows<AtomicU32>,
     /// How many rows of each chunk hold states.
-    pub filled: Rows<AtomicU8>,
+    pub filled: Rows<AtomicU32>,
 }
 
 /// Where a search of the index ended.
@@ -167,7 +168,7 @@ impl Table {
 
     pub fn states_in(&self, chunk: usize) -> impl Iterator<Item = StateId> + use<> {
         let first = (chunk * CHUNK) as u32;
-        (first..first + u32::from(self.filled.row(chunk)[0].load(Relaxed))).map(StateId)
+        (first..first + self.filled.row(chunk)[0].load(Relaxed)).map(StateId)
     }
 
     pub fn grow(&mut self, threads: usize, budget: &Budget) -> Result<(), Limit> {

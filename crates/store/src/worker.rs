@@ -214,7 +214,7 @@ impl<'a, S: Sets> Worker<'a, S> {
         if let Some(table) = &self.table
             && self.free.end > 0
         {
-            table.filled.row(self.free.end as usize / CHUNK - 1)[0].store((CHUNK - self.free.len()) as u8, Relaxed);
+            table.filled.row(self.free.end as usize / CHUNK - 1)[0].store((CHUNK - self.free.len()) as u32, Relaxed);
         }
     }
 

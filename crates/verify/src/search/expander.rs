@@ -13,7 +13,7 @@ use crate::goal::{BAD_STATES, PREMISES};
 use crate::halt::{Halt, trust};
 
 /// States taken from the queue at once. A family gains from merging arrivals, so it takes fewer.
-const BATCH: usize = 512;
+const BATCH: usize = 2048;
 const FAMILY_BATCH: usize = 128;
 /// Successors are stored when there are this many, or they fill this many words: few enough to stay
 /// in the nearest cache, and enough for their table slots to be fetched meanwhile.
