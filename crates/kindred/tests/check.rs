@@ -165,6 +165,16 @@ fn a_counter_that_nothing_reads_is_dropped_and_keeps_its_faults() {
 }
 
 #[test]
+fn a_guard_that_faults_in_the_middle_of_a_step_is_in_the_trace() {
+    for block in ["atomic", "d_step"] {
+        let desk = family(&format!("byte a[2], i; active proctype p() {{ {block} {{ i = 1 + f.A; a[i] > 0 }} }}"));
+        let trace = &desk.json("check m.pml --assertions --products A", 1)["results"][0]["traces"][0];
+        assert_eq!(trace["ending"]["problem"], "array index out of range");
+        assert_eq!(trace["steps"][1]["moves"][0]["text"], "a[i] > 0");
+    }
+}
+
+#[test]
 fn processes_can_be_started_until_there_are_too_many() {
     let desk = Desk::with(&[("m.pml", "proctype w(byte n) { end: n == 0 } init { byte i; do :: i++; run w(i) od }")]);
     desk.run("check m.pml", 1).says("too many processes");

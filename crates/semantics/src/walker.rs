@@ -19,7 +19,7 @@ pub struct Choice<Set> {
     /// `None` after a fault.
     successor: Option<Vec<u64>>,
     holder: Option<(Holder, bool)>,
-    problem: Option<Problem>,
+    pub problem: Option<Problem>,
     output: String,
 }
 

@@ -178,7 +178,9 @@ fn compare(seed: u64, knobs: &Knobs, approximate: bool) -> bool {
             }
         }
     }
+    // The id of a channel that has ended with its process can stay in a state, and the two number those differently.
     if let [reference] = &references[..]
+        && !sample.promela.contains("post!own")
         && !model.properties.iter().any(|property| property.name.contains("_last") || sample.promela.contains("_last"))
     {
         let explored = space.run_with(representation, Explore(model, settings));

@@ -138,6 +138,13 @@ impl<S: Sets> Replay<'_, S> {
                 self.read_state();
             }
         }
+        if stops_at_problem && step.problem.is_none() {
+            // Testing the next edge of the step faults, and an edge that was not taken is not among the moves.
+            let choice =
+                self.walker.choices()?.into_iter().find(|choice| choice.problem.is_some()).ok_or_else(mismatch)?;
+            self.steps.push(TraceStep { taken: self.walker.take(choice)?, is_endless: false });
+            return Ok(());
+        }
         let last = &mut self.steps.last_mut().ok_or_else(mismatch)?.taken;
         if stops_at_problem {
             last.problem = step.problem;
