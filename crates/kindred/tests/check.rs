@@ -175,6 +175,15 @@ fn a_guard_that_faults_in_the_middle_of_a_step_is_in_the_trace() {
 }
 
 #[test]
+fn only_a_loop_that_is_indivisible_all_the_way_round_is_a_fault() {
+    let inner = "d_step { i = 0; do :: i < 2 -> i++ :: else -> break od; x = !x }";
+    let desk = family(&format!("byte i; bit x; active proctype p() {{ atomic {{ do :: {inner}; x < 2 od }} }}"));
+    desk.run("check m.pml --safety --unreduced", 0);
+    desk.run("check m.pml --ltl '<> (i == 9)'", 1).says("need never end");
+    family("bit x; active proctype p() { d_step { do :: x = !x od } }").run("check m.pml", 1).says("endless loop");
+}
+
+#[test]
 fn processes_can_be_started_until_there_are_too_many() {
     let desk = Desk::with(&[("m.pml", "proctype w(byte n) { end: n == 0 } init { byte i; do :: i++; run w(i) od }")]);
     desk.run("check m.pml", 1).says("too many processes");

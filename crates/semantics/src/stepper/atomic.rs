@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
+use kindred_model::Control;
 use kindred_products::Sets;
 use rustc_hash::FxBuildHasher;
 
@@ -22,7 +23,8 @@ struct Inner<Set> {
     /// Its products are those for which it has not been resumed yet.
     first: Unfinished<Set>,
     reached: Set,
-    successors: Vec<(usize, Set)>,
+    /// Each with whether the whole way there is indivisible.
+    successors: Vec<(usize, Set, bool)>,
 }
 
 struct InnerSearch<Set> {
@@ -80,7 +82,8 @@ impl<S: Sets> Stepper<'_, S> {
             self.resume(Unfinished { products: std::mem::replace(&mut first.products, S::EMPTY), ..*first });
             self.absorb(&mut search, Some(next));
         }
-        self.list_endless(source, &search.states);
+        let faulting = self.list_endless(source, &search.states, true, S::EMPTY);
+        self.list_endless(source, &search.states, false, faulting);
     }
 
     fn absorb(&mut self, search: &mut InnerSearch<S::Set>, from: Option<usize>) {
@@ -104,22 +107,32 @@ impl<S: Sets> Stepper<'_, S> {
                 search.waiting.insert(index);
             }
             if let Some(from) = from {
-                search.states[from].successors.push((index, unfinished.products));
+                let mut moves = self.own_moves(unfinished.record).iter();
+                let is_indivisible = moves.all(|taken| taken.edge(self.program.model).control == Control::Indivisible);
+                search.states[from].successors.push((index, unfinished.products, is_indivisible));
             }
         }
     }
 
-    /// Peels off the states from which every path ends; the products left over can loop.
-    fn list_endless(&mut self, source: Record, states: &IndexMap<Key, Inner<S::Set>, FxBuildHasher>) {
+    /// Peels off the states from which every path ends; the products left over can loop. Gives those it lists.
+    ///
+    /// A loop is a fault only if it is indivisible all the way round, not if it merely passes through such a part.
+    fn list_endless(
+        &mut self,
+        source: Record,
+        states: &IndexMap<Key, Inner<S::Set>, FxBuildHasher>,
+        is_fault: bool,
+        excepted: S::Set,
+    ) -> S::Set {
         let mut looping: Vec<S::Set> = states.values().map(|inner| inner.reached).collect();
         let mut entering = vec![Vec::new(); states.len()];
         for (from, inner) in states.values().enumerate() {
-            inner.successors.iter().for_each(|&(to, _)| entering[to].push(from));
+            inner.successors.iter().for_each(|&(to, ..)| entering[to].push(from));
         }
         let mut unsure: BTreeSet<usize> = (0..states.len()).collect();
         while let Some(state) = unsure.pop_last() {
             let mut going_on = S::EMPTY;
-            for &(to, products) in &states[state].successors {
+            for &(to, products, _) in states[state].successors.iter().filter(|way| way.2 || !is_fault) {
                 let via = self.sets.and(products, looping[to]);
                 going_on = self.sets.or(going_on, via);
             }
@@ -129,24 +142,26 @@ impl<S: Sets> Stepper<'_, S> {
         }
 
         // The latest such state is on the loop or near it.
-        let mut listed: IndexMap<(usize, bool), S::Set, FxBuildHasher> = IndexMap::default();
+        let mut listed: IndexMap<usize, S::Set, FxBuildHasher> = IndexMap::default();
         for (state, ((_, holder, _, starter), inner)) in states.iter().enumerate().rev() {
-            let stays = |&&(to, _): &&(usize, S::Set)| to <= state;
-            for &(to, products) in inner.successors.iter().filter(stays) {
-                let done = listed.entry((*starter, holder.is_indivisible)).or_insert(S::EMPTY);
+            let stays =
+                |&&(to, _, is_indivisible): &&(usize, S::Set, bool)| to <= state && (is_indivisible || !is_fault);
+            for &(to, products, _) in inner.successors.iter().filter(stays) {
+                let done = listed.entry(*starter).or_insert(excepted);
                 let endless = self.sets.and(products, looping[to]);
                 let products = self.sets.minus(endless, *done);
                 if products == S::EMPTY {
                     continue;
                 }
                 *done = self.sets.or(*done, products);
-                if holder.is_indivisible {
+                if is_fault {
                     self.fail(ProblemKind::EndlessIndivisible, inner.first.record, *holder, products);
                 } else {
                     self.step_back(source, inner.first.record, products);
                 }
             }
         }
+        listed.into_values().fold(S::EMPTY, |all, products| self.sets.or(all, products))
     }
 
     fn step_back(&mut self, source: Record, looping: Record, products: S::Set) {
