@@ -80,6 +80,10 @@ impl Family {
             let error = Diagnostic::error("probabilities and costs are over all schedulers, fair or not");
             return Err(error.help("leave out --fair, or pick the other properties with --property").into());
         }
+        if settings.approximate {
+            let error = Diagnostic::error("an approximate search does not compute probabilities or costs");
+            return Err(error.help("use --estimate, or pick the other properties with --property").into());
+        }
         let method = if method == Method::Bounds && !settings.reduce { Method::OneByOne } else { method };
         let Findings { space, answers, unreached } = match others.is_empty() {
             true => Findings { space: with_deep_stack(|| self.space(budget))?, answers: Vec::new(), unreached: None },

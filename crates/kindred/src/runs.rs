@@ -86,6 +86,9 @@ impl Family {
         property: &Property,
         audience: &mut dyn Audience,
     ) -> Result<Walked, Diagnostic> {
+        if self.model().markov.has_modules {
+            return Err(Diagnostic::error("a PRISM model has no traces").help("`check` answers its queries"));
+        }
         let (model, script) = (self.searched_model(std::slice::from_ref(property))?, trace.script(subject)?);
         subject.space.run(Run(&model, Course::Stored(&script, &property.requirement), audience, subject.budget))
     }

@@ -42,7 +42,7 @@ const FREE_IN_A_SHARD: [&str; 15] = [
 ];
 
 #[derive(Args)]
-#[command(after_help = "With no property, it checks safety and every property stored in the model.\n\n\
+#[command(after_help = "With no property, it checks safety and every property stored in or beside the model.\n\n\
                         Example: kindred check examples/vending.pml --ltl '[] (paid -> <> open)'")]
 pub struct Check {
     #[command(flatten)]
@@ -65,7 +65,7 @@ pub struct Check {
     /// A query in the style of the model's own tool, such as 'E<> Door.Open' or 'Pmax=? [ F failed ]'
     #[arg(long, value_name = "QUERY", help_heading = "Properties")]
     query: Vec<String>,
-    /// A property stored in the model: an `ltl` block or a never claim
+    /// A property that is stored in or beside the model
     #[arg(long, value_name = "NAME", help_heading = "Properties")]
     property: Vec<String>,
     /// Every cycle passes a progress label
@@ -95,11 +95,11 @@ pub struct Check {
     /// Check only the Kth of N equal parts of the products. `kindred merge` joins the JSON results
     #[arg(long, value_name = "K/N", conflicts_with = "effects")]
     shard: Option<Shard>,
-    #[command(flatten)]
-    numbers: Numbers,
     /// The engine [default: chosen automatically]
     #[arg(long, value_name = "NAME")]
     engine: Option<Engine>,
+    #[command(flatten)]
+    numbers: Numbers,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

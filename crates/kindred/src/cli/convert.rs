@@ -100,12 +100,18 @@ impl Convert {
     fn write_text(&self, context: &mut Context) -> Result<(), kindred::Error> {
         let format = Format::of_extension(&self.output);
         if self.output.extension().is_some() && !matches!(format, Some(Format::Promela | Format::Kin)) {
-            return Err(unknown_format(&self.output, "end it in .kin, .fts, .dot, .pml or .svg").into());
+            let help = match FeatureFormat::of_extension(&self.output) {
+                Some(_) => "a feature model is written by `kindred features convert`, or by --features-output",
+                None => "end it in .kin, .fts, .dot, .pml or .svg",
+            };
+            return Err(unknown_format(&self.output, help).into());
         }
         let family = self.input.open(context)?;
         context.sources.paths().try_for_each(|input| keep_apart(input, &self.output))?;
         let text = match format {
-            Some(Format::Kin) => family.kin_text(&mut context.sources, &self.output)?,
+            Some(Format::Kin) => family.kin_text(&mut context.sources, &self.output).map_err(|error| {
+                if family.has_unbounded_data() { error.help("Kindred can test with the model as it is") } else { error }
+            })?,
             _ => family.product_text(&context.budget)?,
         };
         Ok(write_file(&self.output, |out| out.write_all(text.as_bytes()))?)

@@ -8,25 +8,27 @@ use kindred_source::FileId;
 
 use super::Context;
 
+const HEADING: &str = "Reading the model";
+
 #[derive(Args)]
 pub struct Input {
     /// A behavioural model: .kin, Promela, fPromela, a TTool design, UPPAAL XML, TChecker, PRISM, TorXakis, a register automaton, ViBES XML or FTS4VMC DOT
     #[arg(value_name = "MODEL")]
     path: PathBuf,
-    /// The feature model [default: the one beside the model with the same stem]
-    #[arg(long, value_name = "FILE")]
+    /// The feature model [default: the model's own, or the one beside it with the same stem]
+    #[arg(long, value_name = "FILE", requires = "path", help_heading = HEADING)]
     features: Option<PathBuf>,
     /// Take every feature guard as true, and so all behaviour as one system
-    #[arg(long, conflicts_with = "features")]
+    #[arg(long, conflicts_with = "features", requires = "path", help_heading = HEADING)]
     ignore_features: bool,
     /// Set a constant or macro
-    #[arg(long = "const", short = 'D', value_name = "NAME=VALUE", value_parser = constant)]
+    #[arg(long = "const", short = 'D', value_name = "NAME=VALUE", value_parser = constant, requires = "path", help_heading = HEADING)]
     constants: Vec<(String, String)>,
     /// A file of more properties and macros
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", requires = "path", help_heading = HEADING)]
     properties: Option<PathBuf>,
     /// One of the file's designs, by its name or its number from 1 [default for `check`: each]
-    #[arg(long, value_name = "N|NAME")]
+    #[arg(long, value_name = "N|NAME", requires = "path", help_heading = HEADING)]
     design: Option<String>,
 }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use kindred::{Diagnostic, Family, Method, Property, Runs};
+use kindred::model::Query;
+use kindred::{Diagnostic, Family, Method, Property, Requirement, Runs};
 use kindred_report::check::CheckReport;
 
 use super::Context;
@@ -45,6 +46,14 @@ impl Numbers {
             let error =
                 Diagnostic::error("--exact and --estimate are for probabilities and costs, and none is asked for");
             return Err(error.help("give one with --query, as in 'P=? [ F done ]'"));
+        }
+        let is_numeric = |property: &Property| match &property.requirement {
+            Requirement::Quantitative(query) => !matches!(query, Query::Truth(_)),
+            other => matches!(other, Requirement::Extreme { .. }),
+        };
+        if (self.effects || self.csv.is_some()) && !properties.iter().any(is_numeric) {
+            let error = Diagnostic::error("--effects and --csv are for values, and no property asks for one");
+            return Err(error.help("give one with --query, as in 'P=? [ F done ]' or 'sup: x'"));
         }
         let runs =
             Runs { runs: self.runs, confidence: self.confidence, length: self.run_length, seed: context.options.seed };

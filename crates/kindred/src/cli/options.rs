@@ -19,7 +19,7 @@ pub struct Options {
     #[arg(long, global = true, value_name = "NAME")]
     pub from: Option<String>,
     /// How many threads may work [default: all cores]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZeroUsize>,
     /// Stop after this long and report what is known. It replaces the default budgets of work
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
@@ -30,6 +30,10 @@ pub struct Options {
     /// The seed of everything random
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+}
+
+fn threads(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a number from 1; without --threads, all cores work")
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

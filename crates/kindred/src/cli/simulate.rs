@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use kindred::model::{Effect, Model};
 use kindred::{Diagnostic, Simulation, Stop, StoredTrace, Walked};
 use kindred_report::run::{Detail, RunWriter};
 use kindred_report::{Subject, write_json};
@@ -11,6 +12,7 @@ use kindred_semantics::Move;
 
 use super::files::{keep_apart, write_file};
 use super::input::Input;
+use super::outputs::is_svg;
 use super::{Context, Outcome, Status};
 
 #[derive(Args)]
@@ -32,7 +34,7 @@ pub struct Simulate {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Play the model as a system for `kindred test run`, on standard input and output
-    #[arg(long, conflicts_with_all = ["show_steps", "interactive", "output"])]
+    #[arg(long, conflicts_with_all = ["steps", "show_steps", "interactive", "output"])]
     serve: bool,
     /// Serve over TCP instead
     #[arg(long, value_name = "HOST:PORT", requires = "serve")]
@@ -79,6 +81,11 @@ pub fn status(walked: &Walked) -> Status {
     Status::of(walked.is_violation, matches!(walked.stop, Stop::Limit(_)))
 }
 
+fn prints(model: &Model) -> bool {
+    let edges = model.machines.iter().flat_map(|machine| &machine.locations).flat_map(|location| &location.edges);
+    edges.flat_map(|edge| &edge.effects).any(|effect| matches!(effect, Effect::Print(_)))
+}
+
 impl Simulate {
     pub fn run(self, context: &mut Context) -> Outcome {
         let family = self.input.open(context)?;
@@ -86,6 +93,10 @@ impl Simulate {
             return super::serve::serve(&family, self.listen.as_deref(), context);
         }
         if let Some(output) = &self.output {
+            if is_svg(output) {
+                let error = Diagnostic::error("a run is stored as JSON, and not drawn");
+                return Err(error.help("store it as run.json, and draw that with `kindred replay -o`").into());
+            }
             context.sources.paths().try_for_each(|input| keep_apart(input, output))?;
         }
         if self.interactive {
@@ -116,6 +127,9 @@ impl Simulate {
                 .finish(&walked, if has_quit { "no move was chosen" } else { "the limit of --steps was reached" });
             Ok((walked, written))
         })?;
+        if matches!(detail, Detail::Output) && !prints(family.model()) {
+            context.remark("The model prints nothing. --show-steps shows its steps.");
+        }
         if let Some(output) = &self.output {
             write_file(output, |out| write_json(out, &recording))?;
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use kindred_formats::fts::guard_formula;
 use kindred_formats::suite::{Build, Suite, Test};
-use kindred_live::{Generator, Standing, Target, Tested, Testing, switches};
+use kindred_live::{Generator, Standing, System, Target, Tested, Testing, switches};
 use kindred_model::{BinaryOp, Connection, Expr, ExprKind, Model, UnaryOp};
 use kindred_products::{Formula, ProductSet, Space, Var};
 use kindred_source::{Budget, Diagnostic, Limit, with_deep_stack};
@@ -151,11 +151,15 @@ impl Family {
     pub fn deployed(&self, budget: &Budget) -> Result<Product, Error> {
         let products = self.products(budget)?;
         let Some(values) = products.space.only_element() else {
-            let example =
-                products.space.first_element(&products.space.all()).map(|it| products.agreeing(&it, |_| true));
+            let (model, first) = (self.written_model()?, products.space.first_element(&products.space.all()));
+            // Naming a product is no cure for a model that cannot be tested at all.
+            with_deep_stack(|| first.iter().try_for_each(|values| System::new(&model, values.clone()).map(drop)))?;
+            let example = first.map(|it| products.agreeing(&it, |_| true));
             let example = example.and_then(|set| products.space.expression(&set, budget)).unwrap_or_default();
             let error = Diagnostic::error("a running system is one product, and the model has several");
-            return Err(error.help(format!("name it, as in --products '{example}', or give --each-product")).into());
+            return Err(error
+                .help(format!("name it, as in --products '{example}'; `test run` also has --each-product"))
+                .into());
         };
         Ok(products.product(values))
     }

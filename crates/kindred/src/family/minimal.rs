@@ -49,7 +49,8 @@ fn showing(mut model: Model, names: &[String]) -> Result<Model, Diagnostic> {
         let spellings = || model.actions.iter().map(|action| [&action.name[..], &action.name[short(&action.name)..]]);
         if name.is_empty() || !spellings().any(|spellings| spellings.contains(&name.as_str())) {
             let error = Diagnostic::error(format!("the model has no signal or action `{name}`"));
-            return Err(error.help("name one that some transition uses").suggest(name, spellings().flatten()));
+            let known = spellings().flatten().filter(|spelling| !spelling.is_empty());
+            return Err(error.help("name one that some transition uses").suggest(name, known));
         }
         is_shown.iter_mut().zip(spellings()).for_each(|(is_shown, it)| *is_shown |= it.contains(&name.as_str()));
     }

@@ -29,6 +29,10 @@ impl Convert {
     pub fn run(self, context: &mut Context) -> Outcome {
         keep_apart(&self.input.path, &self.output)?;
         if is_svg(&self.output) && self.to.is_none() {
+            if context.options.products.is_some() {
+                let error = Diagnostic::error("a feature diagram shows all products");
+                return Err(error.help("leave out --products").into());
+            }
             let model = self.input.parse(context)?.0;
             let (figure, shown) = kindred_pages::feature_diagram(&model);
             if shown < model.features().len() {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum, value_parser};
+use clap::{ArgGroup, Args, ValueEnum, value_parser};
 use kindred::Family;
 use kindred::testing::{self, Criterion, Generated, Recipe, Selection, Trial};
 
@@ -13,7 +13,12 @@ use crate::cli::system::Solving;
 use crate::cli::{Context, Outcome, Status};
 
 #[derive(Args)]
-#[command(after_help = "Example: kindred test generate examples/kiosk.dot --cover transitions -o kiosk.json")]
+#[command(
+    after_help = "Example: kindred test generate examples/kiosk.dot --cover transitions -o kiosk.json",
+    group = ArgGroup::new("walks").args(["random", "dissimilar"]),
+    group = ArgGroup::new("difference").args(["distance", "with_products", "order"]).multiple(true).requires("dissimilar")
+        .conflicts_with_all(["cover", "random"])
+)]
 pub struct Generate {
     #[command(flatten)]
     input: Input,
@@ -21,7 +26,7 @@ pub struct Generate {
     #[arg(short, long, value_name = "SUITE")]
     output: Option<PathBuf>,
     /// What to cover
-    #[arg(long, default_value = "transitions", group = "selection")]
+    #[arg(long, value_name = "WHAT", default_value = "transitions", group = "selection")]
     cover: Cover,
     /// How to cut the tour into tests [default: round-trips for a transition system, else open]
     #[arg(long)]
@@ -33,12 +38,12 @@ pub struct Generate {
     #[arg(long, value_name = "N", group = "selection", value_parser = value_parser!(u32).range(1..=MOST_TESTS))]
     dissimilar: Option<u32>,
     /// How often to try a new walk in place of the least different
-    #[arg(long, value_name = "N", default_value_t = 1000, requires = "dissimilar")]
+    #[arg(long, value_name = "N", default_value_t = 1000, requires = "dissimilar", conflicts_with_all = ["cover", "random"])]
     attempts: usize,
     #[command(flatten)]
     comparing: Comparing,
     /// End a random walk after N steps
-    #[arg(long, value_name = "N", default_value_t = Recipe::default().longest_walk)]
+    #[arg(long, value_name = "N", default_value_t = Recipe::default().longest_walk, requires = "walks", conflicts_with = "cover")]
     max_steps: usize,
     /// Add tests until every product runs one: full P-coverage
     #[arg(long)]

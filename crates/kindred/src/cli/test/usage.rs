@@ -19,7 +19,7 @@ use crate::cli::{Context, Outcome, Status};
 #[command(
     after_help = "Examples:\n  kindred test usage examples/shop.log -o shop.usagemodel\n  \
                   kindred test usage examples/kiosk.usagemodel --model examples/kiosk.dot -o likely.json",
-    mut_arg("path", |model| model.long("model").required(false))
+    mut_arg("path", |model| model.long("model").required(false).help("Keep the behaviours that some product of this model runs"))
 )]
 pub struct Usage {
     /// A usage model (.usagemodel or .xml), or logs of Apache or nginx: plain, gzipped, or - for standard input
@@ -88,6 +88,14 @@ fn ends_in(path: &Path, extension: &str) -> bool {
 
 impl Usage {
     pub fn run(self, context: &mut Context) -> Outcome {
+        if self.input.is_none() && context.options.products.is_some() {
+            let error = Diagnostic::error("a usage model has no products to select");
+            return Err(error.help("give the family with --model").into());
+        }
+        if self.min > self.max {
+            let error = Diagnostic::error("--min is above --max, so no behaviour is within the bounds");
+            return Err(error.help("lower --min, which is 0.0001 unless given").into());
+        }
         let family = self.input.as_ref().map(|input| input.open(context)).transpose()?;
         let (mut model_file, mut suite_file) = (None, None);
         if let Some(path) = self.output.as_deref() {
