@@ -80,6 +80,9 @@ pub fn run() -> Status {
     let matches = command().get_matches();
     let Arguments { command, options } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut context = Context::new(options, Outputs::of(&matches));
+    if let Err(error) = context.outputs.require_folders() {
+        return context.conclude(Err(error.into()));
+    }
     let outcome = match command {
         Command::Check(command) => command.run(matches.subcommand().map_or(&matches, |(_, own)| own), &mut context),
         Command::Merge(command) => command.run(&mut context),

@@ -50,6 +50,16 @@ impl Outputs {
         }
     }
 
+    /// So that a slip in a path does not show only after a long search.
+    pub fn require_folders(&self) -> Result<(), Diagnostic> {
+        let has_folder = |path: &PathBuf| path.parent().is_none_or(|it| it.as_os_str().is_empty() || it.is_dir());
+        match [&self.html, &self.junit, &self.sarif].into_iter().flatten().find(|path| !has_folder(path)) {
+            Some(path) => Err(Diagnostic::error(format!("cannot write {}: there is no such folder", path.display()))
+                .help("make the folder first")),
+            None => Ok(()),
+        }
+    }
+
     pub fn are_wanted(&self) -> bool {
         self.html.is_some() || self.junit.is_some() || self.sarif.is_some()
     }
