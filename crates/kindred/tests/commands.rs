@@ -158,12 +158,44 @@ fn an_option_that_would_have_no_effect_is_refused() {
 }
 
 #[test]
+fn a_product_keeps_its_values_from_one_command_to_the_next() {
+    let desk = with_examples();
+    desk.put(
+        "radio.kin",
+        r#"features "examples/sensor.uvl"  action once, twice, relay
+           machine Radio { state On { do once if Tries == 1  do twice if Tries == 2  do relay if Relay } }"#,
+    );
+    let left_out = |sample: &str| {
+        let report = desk.json(&format!("test coverage radio.kin --sample {sample}"), 0);
+        Vec::from_iter(report["actions"]["left_out"].as_array().unwrap().iter().map(|it| it.to_string())).concat()
+    };
+    for (tries, kept, lost) in [(1, "once", "twice"), (2, "twice", "once")] {
+        let products = format!("--products 'Tries == {tries}'");
+        desk.run(&format!("features sample examples/sensor.uvl {products} -o sample.json"), 0);
+        desk.run(&format!("features sample examples/sensor.uvl {products} -o sample.csv"), 0);
+        desk.put("list.json", &desk.run(&format!("features list examples/sensor.uvl {products} --json"), 0).out);
+        desk.run(&format!("test generate radio.kin {products} -o suite.json"), 0);
+        for left_out in ["sample.json", "sample.csv", "list.json", "suite.json"].map(left_out) {
+            assert!(left_out.contains(lost) && !left_out.contains(kept), "{left_out}");
+        }
+    }
+    let player = format!("\"{}\" simulate --serve", env!("CARGO_BIN_EXE_kindred"));
+    desk.put("broken.kin", &desk.get("radio.kin").replace("Tries == 2", "false"));
+    let run = desk.json(&format!("test run radio.kin suite.json --each-product --sut '{player} radio.kin'"), 0);
+    assert_eq!([&run["transitions"]["covered"], &run["runs"][0]["skipped"]], [2, 0]);
+    desk.run(&format!("test run radio.kin suite.json --each-product --sut '{player} broken.kin' --json"), 1);
+    desk.put("odd.csv", "Sensor,Tries (value)\n1,7\n");
+    desk.run("test coverage radio.kin --sample odd.csv", 2).says("`Tries` cannot have the value `7`");
+}
+
+#[test]
 fn a_hint_leads_somewhere() {
     let desk = with_examples();
     desk.run("explore examples/kiosk.dot --signals x", 2).says("name one that some transition uses");
     desk.run("test run vending.pml --sut cat", 2).says("no inputs, outputs or actions");
     desk.run("convert vending.tvl -o vending.uvl", 2).says("features convert");
     desk.run("convert examples/login.xml -o login.kin", 2).says("can test with the model");
+    assert_eq!(desk.run("check vending.pml --html no/page.html", 2).says("make the folder").out, "");
     desk.run("check vending.pml --threads 0", 2).says("all cores");
     desk.run("simulate examples/kiosk.dot", 0).says("--show-steps");
     assert_eq!(desk.run("simulate examples/kiosk.dot --steps 3 --show-steps", 0).err, "");

@@ -14,7 +14,7 @@ const MAX_LINE_BYTES: u64 = 16 << 20;
 
 /// Plays one product after another, as resets name them.
 fn converse(
-    model: &Model,
+    (family, model): (&Family, &Model),
     mut product: Vec<bool>,
     input: &mut dyn BufRead,
     output: impl Write,
@@ -35,7 +35,7 @@ fn converse(
             let text = String::from_utf8_lossy(&line);
             // A tester whose model has no features names none, and --products then decides.
             if let Some(features) = requested_features(&text).filter(|_| context.options.products.is_none()) {
-                product = model.product_named(&features);
+                product = family.values_of(&features);
             }
             is_pending = system.product != product;
             if !is_pending && !text.trim().is_empty() {
@@ -57,7 +57,13 @@ pub fn serve(family: &Family, address: Option<&str>, context: &Context) -> Outco
     kindred::with_deep_stack(|| {
         System::new(&model, product.clone())?;
         let Some(address) = address else {
-            return written(converse(&model, product, &mut io::stdin().lock(), io::stdout().lock(), context)?);
+            return written(converse(
+                (family, &model),
+                product,
+                &mut io::stdin().lock(),
+                io::stdout().lock(),
+                context,
+            )?);
         };
         let failure = |error| {
             Diagnostic::error(format!("cannot listen on {address}: {error}"))
@@ -68,7 +74,7 @@ pub fn serve(family: &Family, address: Option<&str>, context: &Context) -> Outco
         for socket in listener.incoming() {
             let socket = socket.and_then(|socket| socket.set_nodelay(true).map(|()| socket)).map_err(failure)?;
             // A tester that goes away is no fault.
-            converse(&model, product.clone(), &mut BufReader::new(&socket), &socket, context)?.ok();
+            converse((family, &model), product.clone(), &mut BufReader::new(&socket), &socket, context)?.ok();
         }
         Ok(())
     })?;

@@ -20,7 +20,7 @@ const MOST_PRODUCTS: usize = 256;
 pub struct Product {
     /// A value for each of the model's features.
     pub values: Vec<bool>,
-    /// The names of all that it has.
+    /// The names of all that it has, and `Size == 3` for each integer feature and attribute.
     pub features: Vec<String>,
 }
 
@@ -147,6 +147,18 @@ impl Family {
         }
     }
 
+    /// The [values](Product::values) of the product that has these [features](Product::features).
+    pub fn values_of(&self, features: &[String]) -> Vec<bool> {
+        if self.ignores_features {
+            return Vec::new();
+        }
+        // A build says `Size == 3` where a trace says `Size=3`.
+        let spelled = |name: &String| {
+            if self.features.find(name).is_some() { name.clone() } else { name.replacen(" == ", "=", 1) }
+        };
+        self.model().product_named(&Vec::from_iter(features.iter().map(spelled)))
+    }
+
     /// The one product that is selected, as far as the model can tell.
     pub fn deployed(&self, budget: &Budget) -> Result<Product, Error> {
         let products = self.products(budget)?;
@@ -168,7 +180,7 @@ impl Family {
     pub fn builds(&self, suite: &Suite, budget: &Budget) -> Result<Vec<(Product, Vec<usize>)>, Error> {
         let (products, mut found) = (self.products(budget)?, Vec::new());
         for Build { features, tests } in &suite.builds {
-            let values = if self.ignores_features { Vec::new() } else { self.model().product_named(features) };
+            let values = self.values_of(features);
             if products.space.contains(&products.space.all(), &values) {
                 found.push((
                     Product { values, features: features.clone() },
@@ -250,7 +262,7 @@ impl Family {
                 Ok(true)
             };
             for build in suite.builds.iter().filter(|_| !self.ignores_features) {
-                let values = model.product_named(&build.features);
+                let values = self.values_of(&build.features);
                 if products.space.contains(&products.space.all(), &values) {
                     measure(&mut generator, values)?;
                 }

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use kindred_formats::parse_feature_expression;
 use kindred_formats::suite::{ListedMutation, Suite, parse_sample};
-use kindred_products::{Formula, ProductSet, Space};
+use kindred_products::{ProductSet, Space};
 use kindred_source::{Budget, Diagnostic, Sources, Span, with_deep_stack};
 use kindred_testing::mutation::{Mutation, Sites};
 use kindred_testing::{Subject, Tester, Trial};
@@ -61,10 +60,7 @@ impl Family {
         path: &Path,
     ) -> Result<(ProductSet, usize), Diagnostic> {
         let (file, mut products) = (sources.read(path)?, Vec::new());
-        for (text, number) in parse_sample(sources, file, &self.features)?.into_iter().zip(1..) {
-            let text = sources.add(format!("<product {number} of {}>", path.display()), &text);
-            let product =
-                assignment(&parse_feature_expression(sources, text, &self.features)?, self.features.var_count());
+        for (product, number) in parse_sample(sources, file, &self.features)?.into_iter().zip(1..) {
             if !self.features.allows(&product) {
                 return Err(Diagnostic::error(format!("product {number} of the sample breaks the feature model"))
                     .label(Span::new(file, 0..0), "in this file")
@@ -74,19 +70,6 @@ impl Family {
         }
         Ok((space.set_of(&products), products.len()))
     }
-}
-
-/// The values that a conjunction of literals gives.
-fn assignment(formula: &Formula, variables: usize) -> Vec<bool> {
-    let (mut values, mut open) = (vec![false; variables], vec![formula]);
-    while let Some(formula) = open.pop() {
-        match formula {
-            Formula::Var(var) => values[var.index()] = true,
-            Formula::And(operands) => open.extend(operands),
-            _ => {}
-        }
-    }
-    values
 }
 
 /// Reads a table of mutations of the model.
