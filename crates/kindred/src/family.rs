@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use kindred_formats::read_selection;
 use kindred_formats::temporal::Logic;
 use kindred_model::{Model, Property, Requirement};
-use kindred_products::{FeatureModel, Formula, ProductSet, SetTask, Sets, Space};
+use kindred_products::{FeatureModel, Formula, ProductSet, SetTask, Sets, Space, Var};
 use kindred_report::Subject;
 use kindred_report::shard::Shard;
 use kindred_source::{Budget, Diagnostic, FileId, Sources, with_deep_stack};
@@ -48,6 +48,17 @@ pub struct Findings {
     pub answers: Vec<Answer<ProductSet>>,
     /// The statements that no product runs. Known only after a search that left nothing out.
     pub unreached: Option<Vec<Unreached>>,
+}
+
+/// The variable of each of the model's features.
+fn variables(model: &Model, features: &FeatureModel) -> Result<Vec<Var>, Diagnostic> {
+    let variable = |(position, feature): (usize, &kindred_model::Feature)| {
+        let bit = model.bit(position).and_then(|(quantity, bit)| {
+            features.values().iter().find(|value| value.name == quantity.name)?.bits().nth(bit)
+        });
+        bit.map_or_else(|| features.resolve(&feature.name, feature.span), Ok)
+    };
+    model.features.iter().enumerate().map(variable).collect()
 }
 
 impl Family {
@@ -191,14 +202,8 @@ impl Family {
         safety.into_iter().chain(self.model().properties.iter().cloned()).collect()
     }
 
-    fn mentioned(&self) -> Result<Vec<kindred_products::Var>, Diagnostic> {
-        let variable = |(position, feature): (usize, &kindred_model::Feature)| {
-            let bit = self.model().bit(position).and_then(|(quantity, bit)| {
-                self.features.values().iter().find(|value| value.name == quantity.name)?.bits().nth(bit)
-            });
-            bit.map_or_else(|| self.features.resolve(&feature.name, feature.span), Ok)
-        };
-        self.model().features.iter().enumerate().filter(|_| !self.ignores_features).map(variable).collect()
+    fn mentioned(&self) -> Result<Vec<Var>, Diagnostic> {
+        if self.ignores_features { Ok(Vec::new()) } else { variables(self.model(), &self.features) }
     }
 
     /// The valid, selected products, as the model tells them apart.

@@ -189,6 +189,21 @@ fn a_product_keeps_its_values_from_one_command_to_the_next() {
 }
 
 #[test]
+fn models_that_read_attributes_can_be_compared() {
+    let desk = with_examples();
+    let model = |features: &str, guard: &str| {
+        format!("features \"{features}\"  action lose  machine M {{ state S {{ do lose if {guard} }} }}")
+    };
+    desk.put("any.kin", &model("examples/station.tvl", "Buffer.policy == drop && Buffer.size < 3"));
+    desk.put("least.kin", &model("examples/station.tvl", "Buffer.policy == drop && Buffer.size == 1"));
+    desk.run("refines least.kin any.kin", 0);
+    desk.run("refines any.kin least.kin", 1).says("Violating products: Buffer.size == 2 && Buffer.policy == drop");
+    desk.put("other.tvl", &desk.get("examples/station.tvl").replace("[1..4]", "[2..5]"));
+    desk.put("other.kin", &model("other.tvl", "Buffer.size == 2"));
+    desk.run("refines any.kin other.kin", 2).says("do not agree on the values of `Buffer.size`");
+}
+
+#[test]
 fn a_hint_leads_somewhere() {
     let desk = with_examples();
     desk.run("explore examples/kiosk.dot --signals x", 2).says("name one that some transition uses");

@@ -1,11 +1,11 @@
 //! Comparing two models of one product line.
 
-use kindred_model::{Feature, Model};
-use kindred_products::{ProductSet, SetTask, Sets, Space};
+use kindred_model::{Feature, Model, Quantity};
+use kindred_products::{Domain, FeatureModel, ProductSet, SetTask, Sets, Space};
 use kindred_source::{Budget, Diagnostic, Span, with_deep_stack};
 use kindred_verify::{Answer, Comparison, Refined, Settings, Strategy};
 
-use super::Family;
+use super::{Family, variables};
 use crate::Error;
 
 /// One side of a comparison.
@@ -52,6 +52,22 @@ impl SetTask for Refine<'_> {
     }
 }
 
+/// A model reads a value by its position in the domain that it was read with.
+fn require_same_values(specification: &Family, features: &FeatureModel) -> Result<(), Diagnostic> {
+    let model = specification.model();
+    let fits = |quantity: &&Quantity| {
+        features.values().iter().find(|value| value.name == quantity.name).is_some_and(|value| match &value.domain {
+            _ if value.bits().len() != quantity.bits.len() => false,
+            Domain::Integers { min, .. } => quantity.names.is_empty() && *min == i64::from(quantity.min),
+            Domain::Names(names) => *names == quantity.names,
+        })
+    };
+    let Some(quantity) = model.quantities.iter().find(|it| !fits(it)) else { return Ok(()) };
+    Err(Diagnostic::error(format!("the two models do not agree on the values of `{}`", quantity.name))
+        .label(model.features[quantity.owner.index()].span, "the specification reads it")
+        .help("give both the same feature model"))
+}
+
 impl<'a> From<&'a Family> for Variant<'a> {
     fn from(family: &'a Family) -> Self {
         Self { family, fixed: &[] }
@@ -82,8 +98,8 @@ impl Variant<'_> {
             for (name, _) in self.fixed.iter().chain(specification.fixed) {
                 features.resolve(name, Span::default()).map_err(|error| Diagnostic { labels: Vec::new(), ..error })?;
             }
-            let used = models.iter().flat_map(|model| &model.features);
-            let mentioned: Vec<_> = used.map(|it| features.resolve(&it.name, it.span)).collect::<Result<_, _>>()?;
+            require_same_values(specification.family, &features)?;
+            let mentioned = [variables(&models[0], &features)?, variables(&models[1], &features)?].concat();
             let space = Space::new(&features, &mentioned, self.family.selection.as_ref(), budget)?;
             let sides = [(&*models[0], self.fixed), (&*models[1], specification.fixed)];
             let (answer, strategies) = space.run(Refine { sides, comparison, settings, budget })?;
