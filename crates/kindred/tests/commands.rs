@@ -189,14 +189,18 @@ fn a_product_keeps_its_values_from_one_command_to_the_next() {
 }
 
 #[test]
-fn models_that_read_attributes_can_be_compared() {
+fn models_that_read_attributes_can_be_compared_and_converted() {
     let desk = with_examples();
     let model = |features: &str, guard: &str| {
         format!("features \"{features}\"  action lose  machine M {{ state S {{ do lose if {guard} }} }}")
     };
     desk.put("any.kin", &model("examples/station.tvl", "Buffer.policy == drop && Buffer.size < 3"));
     desk.put("least.kin", &model("examples/station.tvl", "Buffer.policy == drop && Buffer.size == 1"));
-    desk.run("refines least.kin any.kin", 0);
+    assert_eq!(desk.json("refines least.kin any.kin", 0)["features"], desk.json("check any.kin", 1)["features"]);
+    for output in ["any.fts", "any.dot"] {
+        desk.run(&format!("convert any.kin -o {output}"), 2).says("cannot depend on the value of `Buffer.");
+    }
+    desk.run("convert any.kin --products 'Buffer.size == 2 && Buffer.policy == drop' -o any.fts", 0);
     desk.run("refines any.kin least.kin", 1).says("Violating products: Buffer.size == 2 && Buffer.policy == drop");
     desk.put("other.tvl", &desk.get("examples/station.tvl").replace("[1..4]", "[2..5]"));
     desk.put("other.kin", &model("other.tvl", "Buffer.size == 2"));

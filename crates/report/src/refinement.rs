@@ -74,8 +74,7 @@ impl RefinementReport {
         // A report reads only the name of a property.
         let property = Property::new(relation, Requirement::Safety);
         let mut check = CheckReport::new(subject, &[property], std::slice::from_ref(answer), None);
-        let more =
-            specification.features.iter().map(|it| it.name.clone()).filter(|name| !check.features.contains(name));
+        let more = sides[1].feature_names().into_iter().filter(|name| !check.features.contains(name));
         check.features.extend(more.collect::<Vec<_>>());
         Self { check, strategies: strategies.iter().map(strategy).collect() }
     }

@@ -121,6 +121,18 @@ impl SetTask for List<'_> {
                 });
             }
         }
+        let (features, mut compared) = (&self.family.features, None);
+        for Transition { guard, .. } in &transitions {
+            let value = |var| features.values().iter().find(|value| value.bits().any(|bit| bit == var));
+            guard.for_each_var(&mut |var| compared = compared.or_else(|| value(var)));
+        }
+        if let Some(value) = compared {
+            let error = Diagnostic::error(format!(
+                "a guard of a transition system cannot depend on the value of `{}`",
+                value.name
+            ));
+            return Err(error.help(format!("fix it, as in --products '{} == VALUE'", value.name)).into());
+        }
         let name = self.model.machines.first().map_or_else(String::new, |machine| machine.name.clone());
         Ok(Listing { name, states, start, transitions, features: self.family.selected_features() })
     }
