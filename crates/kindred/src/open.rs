@@ -89,6 +89,9 @@ impl Format {
         if extension.eq_ignore_ascii_case("tck") {
             return Some(Format::TChecker);
         }
+        if ["xta", "ta"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            return Some(Format::Uppaal);
+        }
         if extension.eq_ignore_ascii_case("txs") {
             return Some(Format::TorXakis);
         }
@@ -121,9 +124,8 @@ impl Format {
         let error = Diagnostic::error(format!("{} is no behavioural model of a known format", path.display()));
         Err(match FeatureFormat::detect(path, text) {
             Some(_) => error.help("it is a feature model: give it with --features, or to `kindred features`"),
-            None => {
-                error.help("end its name in .kin, .pml, .tck, .prism, .fts or .dot, or name its format with --from")
-            }
+            None => error
+                .help("end its name in .kin, .pml, .xta, .tck, .prism, .fts or .dot, or name its format with --from"),
         })
     }
 }

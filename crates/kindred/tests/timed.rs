@@ -140,7 +140,13 @@ fn bad_models_get_located_messages() {
         ("", "x < 2000000000", "", "out of range for a clock"),
         ("", "", "x = -1", "never negative"),
         ("int[0,3] n = 4;", "", "", "out of range"),
-        ("double d;", "", "", "`double` is not supported"),
+        ("double d;", "d > 1", "", "cannot depend on a real"),
+        ("int n;", "", "n = fint(random(3))", "cannot depend on a real"),
+        ("struct { int n; double d; } a, b;", "a == b", "", "cannot depend on a real"),
+        ("int n; double d;", "", "d = d > 1 ? n++ : 0", "must not change anything"),
+        ("", "x < 1.5e-3", "", "cannot depend on a real"),
+        ("int[5,4] n;", "", "", "is empty"),
+        ("int n;", "n ** 2 > 0", "", "no constant integer"),
         ("int f() { return f(); }", "f() > 0", "", "calls itself"),
         ("int n;", "n++ > 0", "", "must not change anything"),
     ] {
@@ -163,14 +169,83 @@ fn functions_and_structs_compute_as_in_c() {
         meta int spare;
         void swap(slot_t &a, slot_t &b) { slot_t t = a; a = b; b = t; }
         void sort() { for (i : int[0,1]) { int j = 0; while (j < 2) { if (slots[j].key > slots[j + 1].key) swap(slots[j], slots[j + 1]); j++; } } }
+        slot_t last() { return slots[2]; }
         int total() { int t = 0; for (i : int[0,2]) { if (!slots[i].used) continue; t += slots[i].key; } return t; }";
     let queries = [
         "A[] P.B imply (slots[0].key == 2 && !slots[0].used && forall (i : int[0,1]) slots[i].key < slots[i + 1].key)",
         "A[] P.B imply (spare == 14 && x >= 14)",
         "E<> P.B && x == 14",
     ];
-    let desk = desk(&automaton(declarations, "", ["x >= total()", "sort(), spare = total()"], &queries));
+    let desk = desk(&automaton(
+        declarations,
+        "",
+        ["x >= total() && last().key == 9 && last().used", "sort(), spare = total()"],
+        &queries,
+    ));
     assert_eq!(verdicts(&desk.json("check m.xml", 1))[1..], ["holds"; 3]);
+}
+
+#[test]
+fn reals_that_nothing_depends_on_are_left_out() {
+    let declarations = "hybrid clock cost; const double RATE = 2.5e-1 * M_PI; int calls;
+        struct { double mean; int count; double weights[2]; int last; } log = {0.5, 1, {1, 2.0}, 2 ** 3};
+        double scaled(double by) { double twice = 2 * by; return twice * RATE; }
+        double counted() { calls++; return sqrt(calls); }";
+    let update = "cost = 0, log.mean += scaled(x) + counted() * random(2), log.weights[log.count++] = counted()";
+    let queries = ["A[] P.B imply (calls == 2 && log.count == 2 && log.last == 8)", "A<> P.B", "E<> cost > 1"];
+    let model = automaton(declarations, "x <= 2 && cost' == scaled(1.5)", ["x >= 1", update], &queries);
+    assert_eq!(verdicts(&desk(&model).json("check m.xml", 1))[1..], ["holds", "holds", "inconclusive"]);
+}
+
+#[test]
+fn a_function_does_not_see_what_is_declared_after_it() {
+    let model =
+        automaton("int n = 1, seen; typedef int[1,0] none_t;", "", ["forall (i : none_t) false", "look()"], &[]);
+    let local = "<name>P</name><declaration>void look() { seen = n; } int n = 2;</declaration>";
+    desk(&model.replace("<name>P</name>", local)).run("check m.xml --query 'E<> P.B && seen == 1 && P.n == 2'", 0);
+}
+
+#[test]
+fn each_branch_of_an_edge_can_be_taken_in_the_same_step() {
+    let branch = |target, update| {
+        format!(
+            "<transition><source ref='p'/><target ref='{target}'/><label kind='probability'>3</label>\
+             <label kind='assignment'>{update}</label></transition>"
+        )
+    };
+    let branches = format!(
+        "<branchpoint id='p'/>{}{}</template><lsc><name>L</name></lsc>",
+        branch("b", "n *= 2"),
+        branch("a", "n = 0")
+    );
+    let model =
+        automaton("int n;", "x <= 1", ["x == 1", "x = 0, n = 3"], &["A[] n == (P.B ? 6 : 0)", "E<> P.B", "A<> P.B"]);
+    let model = model.replace("<target ref='b'/>", "<target ref='p'/>").replace("</template>", &branches);
+    assert_eq!(verdicts(&desk(&model).json("check m.xml", 1))[1..], ["holds", "holds", "violated"]);
+    desk(&model.replace("'probability'", "'guard'")).run("check m.xml", 2).says("a branch has only");
+}
+
+#[test]
+fn a_model_can_be_text() {
+    let model = "typedef int[0,1] id_t; chan go[id_t]; int last;
+        process Worker(const id_t id) {
+            clock x;
+            state Idle, Busy { x <= 2 + id ; 1:2 }, Done;
+            branchpoint Result;
+            commit Done;
+            init Idle;
+            trans Idle -> Busy { sync go[id]?; assign x = 0; },
+                Busy -u-> Result { guard x >= 1; }, -> Idle { guard false; },
+                Result -> Done { assign last := id; probability 9; }, -> Idle { }, Done -> Idle { };
+        }
+        process Boss { state On; init On; trans On -> On { select i : id_t; sync go[i]!; }; }
+        B = Boss();
+        system Worker, B;";
+    let queries = "A[] Worker(1).Done imply last == 1\nA[] !(Worker(0).Done && Worker(1).Done)\nE<> last == 1\n";
+    let desk = Desk::with(&[("m.xta", model), ("m.q", &format!("{queries}sup{{Worker(1).Busy}}: Worker(1).x"))]);
+    assert_eq!(desk.json("check m.xta", 0)["results"][4]["max"], 3);
+    desk.put("m.xta", &model.replace("commit Done", "commit Dome"));
+    desk.run("check m.xta", 2).says("m.xta:6").says("no location `Dome`");
 }
 
 #[test]
@@ -192,6 +267,14 @@ fn a_weak_partner_joins_exactly_when_it_can() {
     desk.run("check m.tck --query 'E<> sent && !heard' --query 'A[] heard imply (n == 2 && x > 1)'", 0);
     desk.run("convert m.tck -o m.kin", 0);
     desk.run("check m.kin --query 'E<> P.b && !Q.b' --query 'A[] !Q.b || n == 2 && x > 1' --query 'E<> Q.b'", 0);
+}
+
+#[test]
+fn attributes_may_take_several_lines() {
+    let desk = Desk::with(&[("m.tck", &HANDSHAKE.replace("do:", "do:\n  ").replace('}', "\n} # {"))]);
+    desk.run("check m.tck --query 'E<> heard && n == 2'", 0);
+    desk.put("m.tck", &HANDSHAKE.replace("sent}", "sent"));
+    desk.run("check m.tck", 2).says("m.tck:8").says("must end the line with `}`");
 }
 
 #[test]

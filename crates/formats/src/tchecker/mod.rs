@@ -61,8 +61,7 @@ pub fn read(sources: &Sources, file: FileId) -> Result<Automata, Diagnostic> {
         ports,
         edges,
     };
-    let lines = text.lines().map(|line| line.split('#').next().unwrap_or(line).trim()).filter(|line| !line.is_empty());
-    for (position, line) in lines.enumerate() {
+    for (position, line) in declarations(text).enumerate() {
         if (position == 0) != (line.split(':').next().map(str::trim) == Some("system")) {
             return Err(error(
                 reader.span(line),
@@ -73,6 +72,18 @@ pub fn read(sources: &Sources, file: FileId) -> Result<Automata, Diagnostic> {
         reader.declaration(line)?;
     }
     reader.finish()
+}
+
+/// Each is a line without its comment. Attributes may go on over more lines.
+fn declarations(mut rest: &str) -> impl Iterator<Item = &str> {
+    let all = std::iter::from_fn(move || {
+        let end = |from: usize| rest[from..].find(['#', '\n']).map_or(rest.len(), |length| from + length);
+        let close = rest[..end(0)].find('{').and_then(|open| Some(open + 1 + rest[open + 1..].find(['{', '}', '#'])?));
+        let (line, after) = rest.split_at(end(close.filter(|&at| rest[at..].starts_with('}')).unwrap_or(0)));
+        let next = after.split_once('\n').map_or("", |(_, next)| next);
+        (!std::mem::replace(&mut rest, next).is_empty()).then_some(line.trim())
+    });
+    all.filter(|line| !line.is_empty())
 }
 
 impl<'t> Reader<'t> {

@@ -41,6 +41,7 @@ pub struct State {
 
 #[derive(Debug)]
 pub struct Transition {
+    /// Both ends are positions among the states, and after those among the branchpoints.
     pub source: usize,
     pub target: usize,
     pub selects: Vec<Binding>,
@@ -72,11 +73,8 @@ pub fn read(file: FileId, text: &str) -> Parsed<Document> {
     if !root.has_tag_name("nta") {
         return Err(error(reader.tag(root), "this is no UPPAAL model", "its root element must be <nta>"));
     }
-    let unsupported = [("branchpoint", "probabilistic branches"), ("lsc", "sequence charts"), ("imports", "imports")];
-    for node in root.descendants().filter(|node| node.has_children() || node.has_attribute("id")) {
-        if let Some((tag, what)) = unsupported.iter().find(|(tag, _)| node.has_tag_name(*tag)) {
-            return Err(error(reader.tag(node), format!("{what} are not supported"), format!("remove each <{tag}>")));
-        }
+    if let Some(node) = children(root, "imports").find(|node| node.text().is_some_and(|it| !it.trim().is_empty())) {
+        return Err(error(reader.tag(node), "imports are not supported", "remove each <imports>"));
     }
     let query = |query: Node| {
         let comment = children(query, "comment").next().map(|comment| reader.code(comment).text);
@@ -126,10 +124,13 @@ impl Reader<'_> {
 
     fn template(&self, node: Node) -> Parsed<Template> {
         let (mut ids, mut states) = (FxHashMap::default(), Vec::<State>::new());
-        for location in children(node, "location") {
+        for location in children(node, "location").chain(children(node, "branchpoint")) {
             let id = location.attribute("id").ok_or_else(|| self.missing(location, "id"))?;
-            if ids.insert(id, states.len()).is_some() {
+            if ids.insert(id, ids.len()).is_some() {
                 return Err(error(self.tag(location), format!("two locations have the id `{id}`"), "change one"));
+            }
+            if location.has_tag_name("branchpoint") {
+                continue;
             }
             let marks = [("urgent", Mark::Urgent), ("committed", Mark::Committed)].into_iter();
             states.push(State {
@@ -144,7 +145,7 @@ impl Reader<'_> {
             let id = child.attribute("ref").unwrap_or_default();
             let unknown =
                 || error(self.tag(child), format!("no location has the id `{id}`"), "name one of this template");
-            ids.get(id).copied().ok_or_else(unknown)
+            ids.get(id).copied().filter(|&position| tag != "init" || position < states.len()).ok_or_else(unknown)
         };
         let transition = |node: Node| {
             Ok(Transition {
@@ -168,18 +169,7 @@ impl Reader<'_> {
     }
 
     fn handshake(&self, label: Node) -> Parsed<Option<Handshake>> {
-        let tokens = self.code(label).tokens(false)?;
-        let text = Code::spelling(&tokens);
-        Parser::of_tokens(tokens).whole(|parser| {
-            if parser.is_done() {
-                return Ok(None);
-            }
-            let (channel, sends) = (parser.term()?, parser.eat("!"));
-            if !sends && !parser.eat("?") {
-                return Err(parser.unexpected("`!` or `?`"));
-            }
-            Ok(Some(Handshake { channel, sends, text }))
-        })
+        Parser::new(&self.code(label))?.whole(|parser| (!parser.is_done()).then(|| parser.handshake()).transpose())
     }
 }
 

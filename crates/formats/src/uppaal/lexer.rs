@@ -29,6 +29,22 @@ pub fn is_word(text: &str) -> bool {
     text.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
 }
 
+/// The length of a number with a fraction or an exponent, if the text starts with one.
+pub fn real_length(text: &str) -> Option<usize> {
+    let digits = |from: usize| {
+        Some(from + text[from..].bytes().take_while(u8::is_ascii_digit).count()).filter(|&end| end > from)
+    };
+    let after = |end: usize, marks: &[&str]| {
+        marks
+            .iter()
+            .filter(|mark| text[end..].starts_with(**mark))
+            .find_map(|mark| digits(end + mark.len()))
+            .unwrap_or(end)
+    };
+    let whole = digits(0)?;
+    Some(after(after(whole, &["."]), &["e", "e-", "e+", "E", "E-", "E+"])).filter(|&end| end > whole)
+}
+
 fn unescaped(name: &str) -> Option<char> {
     match name {
         "lt" => Some('<'),
@@ -92,7 +108,9 @@ impl Code {
                 2
             } else {
                 let symbol = SYMBOLS[usize::from(!is_query)..].iter().find(|symbol| rest.starts_with(**symbol));
+                let is_member = tokens.last().is_some_and(|last: &Token| last.text == ".");
                 let length = match symbol {
+                    _ if let Some(length) = real_length(rest).filter(|_| !is_member) => length,
                     _ if is_part(first) => rest.find(|next| !is_part(next)).unwrap_or(rest.len()),
                     Some(symbol) => symbol.len(),
                     None => first.len_utf8(),

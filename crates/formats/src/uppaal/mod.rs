@@ -1,4 +1,4 @@
-//! UPPAAL's XML files and queries.
+//! UPPAAL's models, as XML or as text, and its queries.
 //!
 //! A global constant that is named after a feature is that feature, so the file stays an ordinary UPPAAL model.
 //! The readers recurse: call them under [`kindred_source::with_deep_stack`].
@@ -44,7 +44,12 @@ pub fn read(
     features: Option<&FeatureModel>,
     constants: &[(String, String)],
 ) -> Result<Automata, Diagnostic> {
-    let mut document = document::read(file, &sources[file].text)?;
+    let text = &sources[file].text;
+    let mut document = if text.trim_start().starts_with('<') {
+        document::read(file, text)?
+    } else {
+        Parser::new(&Code::plain(text, Span::new(file, 0..text.len())))?.whole(Parser::document)?
+    };
     let (queries, span) = (std::mem::take(&mut document.queries), document.span);
     let mut automata = Automata { lowerer: Lowerer::new(), warnings: Vec::new() };
     features.into_iter().for_each(|features| automata.allow_features(features));

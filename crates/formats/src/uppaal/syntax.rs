@@ -16,6 +16,8 @@ pub struct Term {
 #[derive(Debug)]
 pub enum TermKind {
     Number(i32),
+    /// A number with a fraction, whose value never matters.
+    Real,
     Name(String),
     Index(Box<Term>, Box<Term>),
     Member(Box<Term>, Name),
@@ -45,6 +47,7 @@ pub enum Operator {
     Xor,
     Least,
     Greatest,
+    Power,
 }
 
 /// `name : type`
@@ -67,7 +70,12 @@ pub enum Base {
     Int(Option<(Term, Term)>),
     Bool,
     Clock,
-    Channel { is_urgent: bool, is_broadcast: bool },
+    /// `double` or `hybrid clock`
+    Real,
+    Channel {
+        is_urgent: bool,
+        is_broadcast: bool,
+    },
     Scalar(Term),
     Struct(Vec<Variables>),
     Named(Name),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kindred_model::{BinaryOp, Expr, ExprKind, Initial, Notation, Place, Segment, Type, Variable, VariableId};
 use kindred_source::{Diagnostic, Span};
 
-use super::{Channel, Entity, Lowered, Lowerer, binary, fit};
+use super::{Channel, Entity, Lowered, Lowerer, binary, fit, real};
 use crate::uppaal::error;
 use crate::uppaal::flow::Flow;
 use crate::uppaal::syntax::{Base, Declaration, Declarator, Dimension, Name, Term, TermKind, TypeName, Variables};
@@ -18,7 +18,12 @@ const MOST_ELEMENTS: usize = 1 << 20;
 pub enum Kind {
     Number(Type),
     Clock,
-    Channel { is_urgent: bool, is_broadcast: bool },
+    /// It has no store, and so cannot be read.
+    Real,
+    Channel {
+        is_urgent: bool,
+        is_broadcast: bool,
+    },
     Array(Arc<Kind>, RangeInclusive<i32>),
     Struct(Arc<[(String, Kind)]>),
     Void,
@@ -69,6 +74,7 @@ impl Kind {
         match self {
             Kind::Array(element, _) => element.fields(),
             Kind::Struct(fields) => fields.iter().map(|(_, kind)| kind.fields()).sum(),
+            Kind::Real => 0,
             _ => 1,
         }
     }
@@ -94,7 +100,16 @@ impl Kind {
             Kind::Struct(fields) => fields.iter().for_each(|(name, kind)| {
                 kind.leaves([&path[..], &[Segment { name: name.clone(), length: None }]].concat(), leaves);
             }),
+            Kind::Real => {}
             _ => leaves.push((path, self)),
+        }
+    }
+
+    pub fn has_real(&self) -> bool {
+        match self {
+            Kind::Array(element, _) => element.has_real(),
+            Kind::Struct(fields) => fields.iter().any(|(_, kind)| kind.has_real()),
+            _ => *self == Kind::Real,
         }
     }
 
@@ -123,6 +138,10 @@ impl Reference {
         }
     }
 
+    pub fn empty(kind: Kind) -> Self {
+        Self { kind, stores: Vec::new(), indices: Vec::new(), is_constant: true }
+    }
+
     pub fn element(mut self, index: Expr) -> Option<Self> {
         let Kind::Array(element, indices) = self.kind else { return None };
         let (first, span) = (*indices.start(), index.span);
@@ -148,6 +167,7 @@ impl Reference {
                 indices.clone().filter_map(|it| self.clone().element(Expr::constant(it, span))).collect()
             }
             Kind::Struct(fields) => fields.iter().filter_map(|(name, _)| self.field(name)).collect(),
+            Kind::Real => Vec::new(),
             _ => return vec![self],
         };
         parts.into_iter().flat_map(|part| part.scalars(span)).collect()
@@ -173,6 +193,7 @@ impl Reference {
                 self.position(span).as_constant().map(|at| &values[at as usize])
             }
             (Kind::Number(_) | Kind::Clock, _) => None,
+            (Kind::Real, _) => return Err(real::observed(span)),
             _ => return Err(error(span, "this is no number", "name an integer, a Boolean or a clock")),
         };
         let read = || ExprKind::Read(self.place(span).expect("what is no constant is a variable"));
@@ -191,22 +212,12 @@ impl Lowerer {
         })
     }
 
-    fn range(&mut self, min: i32, max: i32, span: Span) -> Lowered<Type> {
-        let empty = || error(span, format!("the range from {min} to {max} is empty"), "correct its ends");
-        (min <= max).then_some(Type::checked(min, max, Notation::Number)).ok_or_else(empty)
-    }
-
     pub fn kind(&mut self, ty: &TypeName) -> Lowered<Kind> {
         Ok(match &ty.base {
             Base::Int(None) => Kind::Number(if ty.is_constant { Type::INT } else { INT }),
-            Base::Int(Some((min, max))) => {
-                let (min, max) = (self.integer(min)?, self.integer(max)?);
-                Kind::Number(self.range(min, max, ty.span)?)
-            }
-            Base::Scalar(size) => {
-                let max = self.integer(size)?.saturating_sub(1);
-                Kind::Number(self.range(0, max, ty.span)?)
-            }
+            Base::Int(Some((min, max))) => range(self.integer(min)?, self.integer(max)?),
+            Base::Scalar(size) => range(0, self.integer(size)?.saturating_sub(1)),
+            Base::Real => Kind::Real,
             Base::Bool => Kind::Number(Type::BOOLEAN),
             Base::Clock => Kind::Clock,
             Base::Void => Kind::Void,
@@ -214,11 +225,11 @@ impl Lowerer {
             Base::Named(name) => match (self.find(&name.text), name.text.as_str()) {
                 (Some(Entity::Type(kind)), _) => kind.clone(),
                 (Some(_), _) => return Err(error(name.span, format!("`{}` is no type", name.text), "name a type")),
-                (None, "int8_t") => Kind::Number(self.range(-128, 127, ty.span)?),
-                (None, "uint8_t") => Kind::Number(self.range(0, 255, ty.span)?),
+                (None, "int8_t") => range(-128, 127),
+                (None, "uint8_t") => range(0, 255),
                 (None, "int16_t") => Kind::Number(INT),
-                (None, "uint16_t") => Kind::Number(self.range(0, 65535, ty.span)?),
-                (None, "int32_t") => Kind::Number(self.range(i32::MIN, i32::MAX, ty.span)?),
+                (None, "uint16_t") => range(0, 65535),
+                (None, "int32_t") => range(i32::MIN, i32::MAX),
                 (None, _) => return Err(self.unknown(&name.text, name.span)),
             },
             Base::Struct(declarations) => {
@@ -251,11 +262,9 @@ impl Lowerer {
                 {
                     ty.min..=ty.max
                 }
-                Dimension::Term(length) => {
-                    let max = self.integer(length)?.saturating_sub(1);
-                    0..=self.range(0, max, length.span)?.max
-                }
+                Dimension::Term(length) => 0..=self.integer(length)?.saturating_sub(1),
             };
+            require_values(*indices.start(), *indices.end(), span)?;
             kind = Kind::Array(kind.into(), indices);
         }
         if kind.size() > MOST_ELEMENTS || kind == Kind::Void {
@@ -271,7 +280,11 @@ impl Lowerer {
     /// A value for each scalar, in order.
     pub fn contents(&mut self, kind: &Kind, term: &Term) -> Lowered<Vec<Expr>> {
         let (parts, kinds): (_, Vec<&Kind>) = match (kind, &term.kind) {
-            (Kind::Number(ty), _) => return Ok(vec![self.value(term).map(|value| converted(*ty, value))?]),
+            (Kind::Number(ty), _) => {
+                require_values(ty.min, ty.max, term.span)?;
+                return Ok(vec![converted(*ty, self.value(term)?)]);
+            }
+            (Kind::Real, _) => return self.unobserved(term).map(|()| Vec::new()),
             (Kind::Array(element, indices), TermKind::List(parts)) => {
                 (parts, indices.clone().map(|_| &**element).collect())
             }
@@ -314,6 +327,9 @@ impl Lowerer {
         let (mut leaves, mut stores) = (Vec::new(), Vec::new());
         kind.leaves(names.map(|name| Segment { name: name.clone(), length: None }).collect(), &mut leaves);
         for (path, leaf) in leaves {
+            if let Kind::Number(ty) = leaf {
+                require_values(ty.min, ty.max, span)?;
+            }
             stores.push(match (leaf, class) {
                 (Kind::Number(_), Class::Temporary) => Store::Variable(self.variable(path, Type::INT, class, span)),
                 // One that is not given a value starts at 0, even outside its range.
@@ -456,6 +472,16 @@ impl Lowerer {
             Declaration::System(ranks) => self.start_processes(ranks),
         }
     }
+}
+
+/// It may be empty, for a type that is only gone through.
+fn range(min: i32, max: i32) -> Kind {
+    Kind::Number(Type::checked(min, max, Notation::Number))
+}
+
+fn require_values(min: i32, max: i32, span: Span) -> Lowered<()> {
+    let empty = || error(span, format!("the range from {min} to {max} is empty"), "correct its ends");
+    (min <= max).then_some(()).ok_or_else(empty)
 }
 
 fn out_of_range(ty: Type, span: Span) -> Diagnostic {

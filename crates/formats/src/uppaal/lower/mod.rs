@@ -3,11 +3,13 @@
 mod data;
 mod process;
 mod query;
+mod real;
 mod statement;
 mod term;
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use kindred_model::{
     ActionId, ActionKind, ActionType, BinaryOp, Expr, ExprKind, Label, LocationId, MachineId, Model, Network,
     Presentation, Type, UnaryOp, VariableId,
@@ -39,7 +41,9 @@ pub enum Entity {
 #[derive(Debug, Default)]
 struct Scope {
     parent: Option<usize>,
-    names: FxHashMap<String, Entity>,
+    /// For a function: how many names of the parent there were when it was declared. It cannot see later ones.
+    earlier: Option<usize>,
+    names: IndexMap<String, Entity>,
 }
 
 #[derive(Debug)]
@@ -166,11 +170,17 @@ impl Lowerer {
     }
 
     pub fn find(&self, name: &str) -> Option<&Entity> {
-        self.visible().find_map(|scope| scope.names.get(name))
+        let mut earlier = None;
+        self.visible().find_map(|scope| {
+            let earlier = std::mem::replace(&mut earlier, scope.earlier);
+            let (position, _, entity) = scope.names.get_full(name)?;
+            earlier.is_none_or(|earlier| position < earlier).then_some(entity)
+        })
     }
 
     fn unknown(&self, name: &str, span: Span) -> Diagnostic {
         let known = self.visible().flat_map(|scope| scope.names.keys()).chain(self.processes.keys());
+        let known = known.filter(|known| *known != name);
         error(span, format!("`{name}` is not declared"), "declare it before it is used")
             .suggest(name, known.map(String::as_str))
     }
@@ -185,7 +195,7 @@ impl Lowerer {
     /// Lowers in a new scope inside `parent`, which ends afterwards unless it is kept.
     fn inside<T>(&mut self, parent: usize, is_kept: bool, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
         let (outer, own) = (self.scope, self.scopes.len());
-        self.scopes.push(Scope { parent: Some(parent), names: FxHashMap::default() });
+        self.scopes.push(Scope { parent: Some(parent), ..Scope::default() });
         self.scope = own;
         let result = lower(self);
         self.scope = outer;

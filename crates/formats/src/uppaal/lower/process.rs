@@ -7,6 +7,7 @@ use kindred_model::{
     Synchronisation,
 };
 use kindred_source::Span;
+use rustc_hash::FxHashMap;
 
 use super::statement::Argument;
 use super::{Entity, Kind, Lowered, Lowerer, binary};
@@ -32,7 +33,7 @@ impl Lowerer {
         }
         document.system.iter().try_for_each(|declaration| self.declare(declaration))?;
         if self.model.processes.is_empty() {
-            return Err(error(document.span, "the model has no process", "end its <system> with `system P, Q;`"));
+            return Err(error(document.span, "the model has no process", "end it with `system P, Q;`"));
         }
         // Each channel has a port for sending and the next for receiving.
         let synchronisation = |(number, channel): (u32, &super::Channel)| Synchronisation {
@@ -93,15 +94,16 @@ impl Lowerer {
                     .values(&parameter.ty)
                     .ok()
                     .filter(|_| !parameter.is_reference && parameter.declarator.dimensions.is_empty());
-                let Some(values) =
-                    values.filter(|values| values.size_hint().0.saturating_mul(all.len()) <= MAX_PROCESSES)
-                else {
-                    let help = format!(
-                        "give it an argument, or a type with few values; at most {MAX_PROCESSES} processes can run"
-                    );
-                    return Err(error(name.span, format!("`{}` has an open parameter", name.text), help)
-                        .label(parameter.ty.span, "this one"));
+                let refuse = |message: String, help| {
+                    Err(error(name.span, message, help).label(parameter.ty.span, "by this parameter"))
                 };
+                let Some(values) = values else {
+                    return refuse(format!("`{}` is left open", name.text), "give it an argument");
+                };
+                if values.size_hint().0.saturating_mul(all.len()) > MAX_PROCESSES {
+                    let message = format!("`{}` stands for more than {MAX_PROCESSES} processes", name.text);
+                    return refuse(message, "give it an argument, or a type with fewer values");
+                }
                 all = all
                     .iter()
                     .flat_map(|earlier| values.clone().map(move |value| [&earlier[..], &[value]].concat()))
@@ -175,14 +177,40 @@ impl Lowerer {
                 ..Location::default()
             });
         }
-        template.transitions.iter().try_for_each(|it| self.transition(machine, it, &it.selects, &mut Vec::new()))
+        let mut branches = FxHashMap::<usize, Vec<&Transition>>::default();
+        let is_location = |position: usize| position < template.states.len();
+        for branch in template.transitions.iter().filter(|it| !is_location(it.source)) {
+            if !is_location(branch.target)
+                || !branch.selects.is_empty()
+                || !branch.guard.is_empty()
+                || branch.handshake.is_some()
+            {
+                let help = "move its other labels to the edge that leads to the branchpoint";
+                return Err(error(
+                    branch.span,
+                    "a branch has only a weight and an update, and ends at a location",
+                    help,
+                ));
+            }
+            branches.entry(branch.source).or_default().push(branch);
+        }
+        for transition in template.transitions.iter().filter(|it| is_location(it.source)) {
+            if is_location(transition.target) {
+                self.transition(machine, (transition, None), &transition.selects, &mut Vec::new())?;
+            }
+            // As in UPPAAL's own search, any branch may be taken, whatever its weight.
+            for branch in branches.get(&transition.target).into_iter().flatten() {
+                self.transition(machine, (transition, Some(branch)), &transition.selects, &mut Vec::new())?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds an edge for each value of the selects. `chosen` spells the values of those before them.
     fn transition(
         &mut self,
         machine: MachineId,
-        transition: &Transition,
+        (transition, branch): (&Transition, Option<&Transition>),
         selects: &[Binding],
         chosen: &mut Vec<String>,
     ) -> Lowered<()> {
@@ -190,7 +218,7 @@ impl Lowerer {
             let mut values = self.values(&first.ty)?;
             let each = |this: &mut Self| {
                 chosen.push(format!("{}={}", first.name.text, values.next().unwrap_or_default()));
-                this.transition(machine, transition, rest, chosen).map(|()| _ = chosen.pop())
+                this.transition(machine, (transition, branch), rest, chosen).map(|()| _ = chosen.pop())
             };
             return self.for_each(first, each).map(drop);
         }
@@ -198,14 +226,15 @@ impl Lowerer {
         self.spend(10, span)?;
         let mut edge = Edge {
             guard: self.conjunction(&transition.guard)?,
-            ..Edge::skip(LocationId::new(transition.target), span)
+            ..Edge::skip(LocationId::new(branch.unwrap_or(transition).target), span)
         };
         let mut words = chosen.clone();
         if let Some(handshake) = &transition.handshake {
             words.insert(0, self.handshake(handshake, &mut edge)?);
         }
         edge.label = (!words.is_empty()).then(|| self.action(&words.join(" "), span));
-        let update = self.update(&transition.updates, &[], span)?;
+        let updates: Vec<&Term> = [transition].into_iter().chain(branch).flat_map(|it| &it.updates).collect();
+        let update = self.update(&updates, &[], span)?;
         if edge.guard.as_ref().is_none_or(|guard| guard.as_constant() != Some(0)) {
             flow::add_edge(&mut self.model[machine], LocationId::new(transition.source), edge, update);
         }

@@ -4,7 +4,7 @@ use kindred_model::{BinaryOp, Expr, ExprKind, Place};
 use kindred_source::Span;
 
 use super::data::{Class, Store};
-use super::{Entity, Frame, Kind, Lowered, Lowerer, Reference, binary, not};
+use super::{Entity, Frame, Kind, Lowered, Lowerer, Reference, binary, not, real};
 use crate::uppaal::flow::Flow;
 use crate::uppaal::syntax::{Binding, Declaration, Parameter, Statement, Term, TermKind};
 use crate::uppaal::{error, pure};
@@ -74,6 +74,9 @@ impl Lowerer {
             let value = self.value(argument)?;
             return Ok(Reference::constant(self.absolute(value)));
         }
+        if matches!(&callee.kind, TermKind::Name(name) if self.find(name).is_none() && real::is_function(name)) {
+            return arguments.iter().try_for_each(|term| self.unobserved(term)).map(|()| Reference::empty(Kind::Real));
+        }
         let Entity::Function(function, home) = self.entity(callee)? else {
             return Err(error(callee.span, "this is no function", "remove the brackets"));
         };
@@ -86,6 +89,8 @@ impl Lowerer {
         let depth = self.frames.len();
         let inlined = self.captured(|this| {
             this.inside(home, false, |this| {
+                let position = this.scopes[home].names.get_index_of(&function.name.text);
+                this.scopes[this.scope].earlier = position.map(|position| position + 1);
                 // The function is not yet active while its arguments are worked out.
                 this.frames.push(Frame { function: None, result: None, end, loops: Vec::new() });
                 this.pass(&function.parameters, arguments, outer, span)?;
@@ -107,25 +112,29 @@ impl Lowerer {
             Flow::Loop(..) => !self.is_in_condition,
             _ => false,
         });
-        match result {
-            Some(result @ Reference { kind: Kind::Number(_), .. }) if !stays_code => {
-                let value = pure::expression(&self.model, (&code, &result.read(span)?), own, &mut self.counter)?;
-                let mut size = code.len();
-                value.walk(&mut |_| size += 1);
-                self.spend(size, span)?;
-                self.spare.extend(self.temporaries.drain(first..));
-                Ok(Reference::constant(value))
-            }
-            _ => {
-                self.code.extend(code);
-                Ok(result.unwrap_or(Reference {
-                    kind: Kind::Void,
-                    stores: Vec::new(),
-                    indices: Vec::new(),
-                    is_constant: true,
-                }))
-            }
+        let result = result.unwrap_or(Reference::empty(Kind::Void));
+        let scalars = result.clone().scalars(span);
+        let is_expression = match result.kind {
+            Kind::Number(_) | Kind::Real => true,
+            // Each field repeats the call, which is worth it only where no statement may run.
+            Kind::Struct(_) => self.is_in_condition && scalars.iter().all(|scalar| scalar.indices.is_empty()),
+            _ => false,
+        };
+        if stays_code || !is_expression {
+            self.code.extend(code);
+            return Ok(result);
         }
+        let mut stores = Vec::new();
+        for scalar in scalars {
+            let own = &self.temporaries[first..];
+            let value = pure::expression(&self.model, (&code, &scalar.read(span)?), own, &mut self.counter)?;
+            let mut size = code.len();
+            value.walk(&mut |_| size += 1);
+            self.spend(size, span)?;
+            stores.push(Store::Constant(value));
+        }
+        self.spare.extend(self.temporaries.drain(first..));
+        Ok(Reference { stores, is_constant: true, ..result })
     }
 
     fn frame(&mut self) -> &mut Frame {
@@ -242,7 +251,7 @@ impl Lowerer {
     }
 
     /// The code of an edge's update, which leaves all temporaries at 0.
-    pub fn update(&mut self, terms: &[Term], statements: &[Statement], span: Span) -> Lowered<Vec<Flow>> {
+    pub fn update(&mut self, terms: &[&Term], statements: &[Statement], span: Span) -> Lowered<Vec<Flow>> {
         self.frames.push(Frame { function: None, result: None, end: 0, loops: Vec::new() });
         let lowered = self.captured(|this| {
             terms.iter().try_for_each(|term| this.run(term))?;

@@ -4,7 +4,7 @@ use kindred_model::{BinaryOp, Expr, ExprKind, LocationId, Type, UnaryOp};
 use kindred_source::Span;
 
 use super::data::{Class, converted};
-use super::{Entity, Kind, Lowered, Lowerer, Reference, binary, conditional, folded, is_at, joined, not};
+use super::{Entity, Kind, Lowered, Lowerer, Reference, binary, conditional, folded, is_at, joined, not, real};
 use crate::uppaal::error;
 use crate::uppaal::flow::Flow;
 use crate::uppaal::syntax::{Binding, Name, Operator, Term, TermKind};
@@ -149,6 +149,7 @@ impl Lowerer {
             return Ok(entity.clone());
         }
         let reference = match &term.kind {
+            TermKind::Name(name) if real::is_constant(name) => Reference::empty(Kind::Real),
             TermKind::Name(name) => Reference::constant(match predefined(name) {
                 Some(value) => Expr::constant(value, term.span),
                 None if self.is_in_query && name == "deadlock" => Expr::new(ExprKind::Deadlock, term.span),
@@ -181,6 +182,11 @@ impl Lowerer {
     pub fn reference(&mut self, term: &Term) -> Lowered<Reference> {
         match self.entity(term)? {
             Entity::Value(reference) => Ok(reference),
+            Entity::Template(_) | Entity::Instance(_) if self.is_in_query => Err(error(
+                term.span,
+                "this is no process of the system",
+                "list it after `system`, and give its arguments",
+            )),
             _ => Err(error(term.span, "this is no value", "name a variable, a constant or a channel")),
         }
     }
@@ -202,6 +208,9 @@ impl Lowerer {
             _ => return self.reference(term),
         };
         let mut target = self.reference(place)?;
+        if target.kind == Kind::Real {
+            return value.iter().try_for_each(|value| self.unobserved(value)).map(|()| target);
+        }
         let (kind, is_scalar) = (target.kind.clone(), matches!(target.kind, Kind::Number(_) | Kind::Clock));
         if is_used || !is_scalar {
             target = self.frozen_reference(target)?;
@@ -300,7 +309,11 @@ impl Lowerer {
     fn operation(&mut self, op: Operator, left: &Term, right: &Term) -> Lowered<Expr> {
         use BinaryOp::*;
         if let (Operator::Plain(Equal), TermKind::Rate(clock)) = (op, &left.kind) {
-            let variable = self.value(clock).map(|read| self.model.clock(&read.kind))?;
+            let reference = self.reference(clock)?;
+            if reference.kind == Kind::Real {
+                return self.unobserved(right).map(|()| Expr::constant(1, left.span));
+            }
+            let variable = self.model.clock(&reference.read(clock.span)?.kind);
             let variable = variable.ok_or_else(|| error(clock.span, "only a clock has a rate", "name a clock"))?;
             if self.value(right)?.as_constant() != Some(1) {
                 self.network().stopwatches.push((variable, left.span.to(right.span)));
@@ -309,6 +322,9 @@ impl Lowerer {
         }
         let first = self.reference(left)?;
         if let (Operator::Plain(op @ (Equal | NotEqual)), Kind::Array(..) | Kind::Struct(_)) = (op, &first.kind) {
+            if first.kind.has_real() {
+                return Err(real::observed(left.span));
+            }
             let (others, own) = (self.contents(&first.kind, right)?, first.scalars(left.span));
             let pairs = own.iter().zip(others).map(|(own, other)| Ok(binary(Equal, own.read(left.span)?, other)));
             let same = joined(And, pairs.collect::<Lowered<_>>()?).unwrap_or(Expr::constant(1, left.span));
@@ -328,6 +344,12 @@ impl Lowerer {
             Operator::Plain(op) => binary(op, first, second),
             Operator::Least => self.picked(Less, first, second),
             Operator::Greatest => self.picked(Greater, first, second),
+            Operator::Power => {
+                let (span, sides) = (left.span.to(right.span), first.as_constant().zip(second.as_constant()));
+                let power = sides.and_then(|(base, exponent)| base.checked_pow(exponent.try_into().ok()?));
+                let unfit = || error(span, "this power is no constant integer", "raise a constant to one from 0 up");
+                Expr::constant(power.ok_or_else(unfit)?, span)
+            }
             Operator::Xor | Operator::Imply => binary(NotEqual, not(first), not(second)),
         })
     }
@@ -337,6 +359,7 @@ impl Lowerer {
         self.spend(1, span)?;
         let value = match &term.kind {
             TermKind::Number(value) => Expr::constant(*value, span),
+            TermKind::Real => return Err(real::observed(span)),
             TermKind::Name(_) | TermKind::Index(..) | TermKind::Member(..) | TermKind::Call(..) => {
                 self.reference(term)?.read(span)?
             }

@@ -59,10 +59,11 @@ impl Parser {
                 }
                 Base::Struct(fields)
             }
-            "double" | "string" | "hybrid" => {
-                let what = if word.text == "hybrid" { "hybrid clock" } else { &word.text };
+            "double" => Base::Real,
+            "hybrid" => self.expect("clock").map(|()| Base::Real)?,
+            "string" => {
                 let help = "only integers, Booleans, clocks and channels can be searched exhaustively";
-                return Err(error(word.span, format!("`{what}` is not supported"), help));
+                return Err(error(word.span, "`string` is not supported", help));
             }
             _ => Base::Named(word),
         };
@@ -109,8 +110,12 @@ impl Parser {
     }
 
     pub fn declarations(&mut self) -> Parsed<Vec<Declaration>> {
+        self.declarations_before("")
+    }
+
+    pub(super) fn declarations_before(&mut self, end: &str) -> Parsed<Vec<Declaration>> {
         let mut declarations = Vec::new();
-        while !self.is_done() {
+        while !self.is_done() && self.peek(0) != end {
             match (self.peek(0), self.peek(1)) {
                 (";", _) => _ = self.next(),
                 // These only guide UPPAAL's search and its pictures.

@@ -1,6 +1,7 @@
 //! A recursive-descent parser. This file has its cursor, and queries.
 
 mod declaration;
+mod process;
 mod term;
 
 use kindred_model::{Extreme, Quantifier};

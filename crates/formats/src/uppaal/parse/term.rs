@@ -4,7 +4,7 @@ use kindred_model::{BinaryOp, UnaryOp};
 
 use super::{Parsed, Parser};
 use crate::uppaal::error;
-use crate::uppaal::lexer::is_word;
+use crate::uppaal::lexer::{is_word, real_length};
 use crate::uppaal::syntax::{Binding, Operator, Term, TermKind};
 
 /// With its level. A higher one binds more tightly.
@@ -15,6 +15,7 @@ fn operator(text: &str) -> Option<(Operator, u8)> {
         "xor" => return Some((Operator::Xor, 1)),
         "<?" => return Some((Operator::Least, 8)),
         ">?" => return Some((Operator::Greatest, 8)),
+        "**" => return Some((Operator::Power, 12)),
         "||" | "or" => (Or, 1),
         "&&" | "and" => (And, 2),
         "|" => (BitOr, 3),
@@ -51,7 +52,7 @@ impl Parser {
         self.nested(|this| {
             let (start, left) = (this.span(), this.operand(1)?);
             let kind = match (this.peek(0), this.peek(0).strip_suffix('=').and_then(operator)) {
-                ("?", _) if !this.peek(1).is_empty() => {
+                ("?", _) if !matches!(this.peek(1), "" | ";") => {
                     this.next();
                     let yes = this.term()?;
                     this.expect(":")?;
@@ -133,9 +134,6 @@ impl Parser {
                     self.expect("]")?;
                     TermKind::Index(term.into(), index.into())
                 }
-                "." if matches!(term.kind, TermKind::Number(_)) => {
-                    return Err(error(start.to(self.span()), "real numbers are not supported", "use a smaller unit"));
-                }
                 "." if self.peek(0).starts_with(|it: char| it.is_ascii_digit()) => {
                     TermKind::Member(term.into(), self.next())
                 }
@@ -170,6 +168,10 @@ impl Parser {
             "{" => {
                 self.next();
                 TermKind::List(self.list("}", Self::term)?)
+            }
+            text if real_length(text).is_some() => {
+                self.next();
+                TermKind::Real
             }
             text if is_word(text) => TermKind::Name(self.next().text),
             text if text.starts_with(|first: char| first.is_ascii_digit()) => {
