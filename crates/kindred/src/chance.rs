@@ -18,7 +18,9 @@ const PROPERTY_EXTENSIONS: [&str; 4] = ["props", "pctl", "csl", "prctl"];
 /// The feature model says which constants are features, and the properties may declare constants too.
 pub(crate) fn read_prism(sources: &mut Sources, file: FileId, opening: &Opening) -> Result<Prism, Diagnostic> {
     let features = read_features(sources, file, &opening.features)?.map(|found| found.1);
-    let beside = || PROPERTY_EXTENSIONS.iter().map(|it| sources[file].path.with_extension(it)).find(|it| it.is_file());
+    let path = &sources[file].path;
+    let names = PROPERTY_EXTENSIONS.iter().flat_map(|it| [path.with_extension(it), path.with_added_extension(it)]);
+    let beside = || names.into_iter().find(|it| it.is_file());
     let properties = opening.properties.clone().or_else(beside).map(|path| sources.read(&path)).transpose()?;
     prism::read(sources, file, prism::Options { features, constants: &opening.constants, properties })
 }

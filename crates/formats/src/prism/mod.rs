@@ -7,6 +7,7 @@ mod lexer;
 mod lower;
 mod parse;
 mod query;
+mod references;
 mod syntax;
 
 use dashu_int::IBig;
@@ -18,12 +19,14 @@ use kindred_source::{Diagnostic, FileId, Sources, Span};
 use lower::Lowerer;
 use parse::{Dialect, Parser};
 pub(crate) use query::Leaf;
+use references::References;
 use syntax::{Name, Node};
 
 const MAX_DIGITS: usize = 2000;
 
 pub struct Prism {
     lowerer: Lowerer,
+    references: References,
 }
 
 /// What a model is read with.
@@ -82,7 +85,7 @@ pub fn read(sources: &mut Sources, file: FileId, options: Options) -> Result<Pri
         ));
     }
     lowerer.model_file(&written)?;
-    let mut prism = Prism { lowerer };
+    let mut prism = Prism { lowerer, references: References::default() };
     options.properties.map_or(Ok(()), |file| prism.read_properties(sources, file))?;
     match prism.lowerer.given.first() {
         Some((name, _)) => Err(Diagnostic::error(format!("the model and its properties have no constant `{name}`"))
@@ -101,8 +104,11 @@ impl Prism {
         let is_declared = |name: &str| self.lowerer.is_declared(name);
         let written = parser(sources, whole(sources, file), Dialect::Properties(&is_declared))?.file()?;
         self.lowerer.definitions(&written)?;
+        let named =
+            written.properties.iter().filter_map(|(name, node)| Some((name.as_ref()?.text.clone(), node.clone())));
+        self.references.0.extend(named.filter(|(name, _)| !self.lowerer.has_label(name)));
         for (name, node) in written.properties {
-            let requirement = query::requirement(&mut self.lowerer, &node);
+            let requirement = self.requirement(&node);
             let requirement = requirement.unwrap_or_else(|error| Requirement::Quantitative(Query::Faulty(error)));
             let stored = &mut self.lowerer.model.properties;
             if let Some(name) = name.as_ref().filter(|name| stored.iter().any(|it| it.name == name.text)) {
@@ -122,7 +128,11 @@ impl Prism {
     pub fn query(&mut self, sources: &Sources, file: FileId) -> Result<Property, Diagnostic> {
         let is_declared = |name: &str| self.lowerer.is_declared(name);
         let (name, node) = parser(sources, whole(sources, file), Dialect::Properties(&is_declared))?.only_property()?;
-        Ok(Property::new(title(sources, name, &node), query::requirement(&mut self.lowerer, &node)?))
+        Ok(Property::new(title(sources, name, &node), self.requirement(&node)?))
+    }
+
+    fn requirement(&mut self, node: &Node) -> Result<Requirement, Diagnostic> {
+        query::requirement(&mut self.lowerer, &self.references.written_out(node.clone())?)
     }
 }
 

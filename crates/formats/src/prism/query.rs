@@ -114,7 +114,11 @@ impl Lowering<'_> {
             "max" => (Summary::Max, self.amount(property)?),
             "avg" => (Summary::Mean, self.amount(property)?),
             "sum" | "+" => (Summary::Sum, self.amount(property)?),
-            "print" | "printall" | "range" => (Summary::Each, self.amount(property)?),
+            "print" | "printall" | "range" => match self.query(property)? {
+                Query::Amount(amount) => (Summary::Each, amount),
+                // Printing leaves the answer as it is.
+                condition => return Ok(condition),
+            },
             "state" => match self.query(property)? {
                 Query::Truth(formula) => {
                     let only = Amount::Filter(Summary::Only, (Amount::Indicator(formula.into()), states).into(), span);

@@ -97,7 +97,8 @@ pub enum Sort {
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: Name,
-    /// A Boolean has none.
+    pub sort: Sort,
+    /// Only an integer can have one.
     pub range: Option<[Node; 2]>,
     pub initial: Option<Node>,
 }
@@ -146,6 +147,26 @@ pub struct File {
 impl Node {
     pub fn negated(self) -> Node {
         Node { span: self.span, kind: Kind::Not(Box::new(self)) }
+    }
+
+    /// The conditions and numbers that it is made of, apart from bounds.
+    pub fn parts(&mut self) -> Vec<&mut Node> {
+        match &mut self.kind {
+            Kind::Number(_) | Kind::Truth(_) | Kind::Name(_) | Kind::Label(_) | Kind::Foreign | Kind::Declined(_) => {
+                Vec::new()
+            }
+            Kind::Not(inner) | Kind::Round(_, inner) => vec![inner],
+            Kind::All(nodes) | Kind::Any(nodes) => nodes.iter_mut().collect(),
+            Kind::Compare(_, nodes) | Kind::Arithmetic(_, nodes) | Kind::Modulo(nodes) | Kind::Filter(_, nodes) => {
+                nodes.iter_mut().collect()
+            }
+            Kind::Conditional(nodes) => nodes.iter_mut().collect(),
+            Kind::Operator(operator) => match &mut operator.subject {
+                Subject::Next(node) | Subject::Share(node) | Subject::Reward(_, Sum::Until(node)) => vec![node],
+                Subject::Until { stay, goal, .. } => vec![stay, goal],
+                Subject::Reward(..) => Vec::new(),
+            },
+        }
     }
 
     /// Whether it is an expression over one state, which needs no graph.

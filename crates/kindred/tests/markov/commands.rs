@@ -53,6 +53,46 @@ fn no_part_of_a_query_is_read_and_then_ignored() {
     }
 }
 
+/// From 1 it goes down or up, and stays there.
+const FORK: &str = "dtmc module m x : [0..2] init 1; [] x=1 -> 0.25 : (x'=0) + 0.75 : (x'=2); endmodule";
+
+#[test]
+fn a_filter_can_be_written_in_braces() {
+    let expected = [
+        ("P=? [ F x=2 {x<2}{max} ]", "3/4"),
+        ("P=? [ F x=0 {x<2}{min} ]", "1/4"),
+        ("P=? [ F x=2 {x=2} ]", "1"),
+        ("filter(count, P>0.5 [ F x=2 {x>0} ])", "3"),
+        ("filter(count, P>0.8 [ F x=2 {x>0} ])", "0"),
+        ("P=? [ x=min(2) ]", "0"),
+    ];
+    assert_values("m.pm", FORK, &expected);
+}
+
+#[test]
+fn runs_are_quantified_where_a_finite_one_decides() {
+    let queries =
+        ["E [ F x=0 ]", "A [ G x>0 ]", "A [ X x!=1 ]", "A [ G E [ F x=2 ] ]", "E [ x=0 U x=2 ]", "A [ F x!=1 ]"];
+    let verdicts = Vec::from_iter(results("m.pm", FORK, &queries, "", 1).iter().map(|it| it["verdict"].clone()));
+    assert_eq!(verdicts, ["holds", "violated", "holds", "violated", "violated", "inconclusive"]);
+}
+
+#[test]
+fn properties_use_each_other_by_name() {
+    let properties = r#""odds": "up" / (1 - "up"); "up": P=? [ F "top" ]; "top": x=2 | "never"; "never": false;"#;
+    let desk = Desk::with(&[("m.pm", FORK), ("m.pm.props", properties)]);
+    assert_eq!(desk.json("check m.pm --exact --property odds", 0)["results"][0]["values"][0]["exact"], "3");
+    desk.put("m.pm.props", r#""a": !"b"; "b": "a" & "a";"#);
+    desk.run("check m.pm", 2).says("m.pm.props:1").says("in a cycle");
+}
+
+#[test]
+fn an_integer_needs_no_range() {
+    let model = "dtmc const N; const M; module m x : int; [] x>-N -> 0.5 : (x'=x-M) + 0.5 : true; endmodule";
+    assert_eq!(results("m.pm", model, &["T=? [ F x=-3 ]"], "--exact -D N=3,M=1", 0)[0]["values"][0]["exact"], "6");
+    Desk::with(&[("m.pm", model)]).run("check m.pm", 2).says("`N` has no value").says("none either: M");
+}
+
 #[test]
 fn expressions_mean_what_they_do_in_prism() {
     let model = "dtmc const double h = q * 2; const double q = 2.5e-1; formula f = x/4;

@@ -85,9 +85,7 @@ impl Lowerer {
             self.declare(name, Meaning::Formula(node.clone().into()))?;
         }
         for (name, node) in &file.labels {
-            if self.labels.insert(name.text.clone(), node.clone().into()).is_some()
-                || matches!(&*name.text, "init" | "deadlock")
-            {
+            if self.has_label(&name.text) {
                 return Err(error(
                     name.span,
                     format!("there is a label \"{}\" already", name.text),
@@ -95,6 +93,7 @@ impl Lowerer {
                     "rename it",
                 ));
             }
+            self.labels.insert(name.text.clone(), node.clone().into());
         }
         Ok(())
     }
@@ -109,8 +108,21 @@ impl Lowerer {
         self.names.contains_key(name)
     }
 
+    pub fn has_label(&self, name: &str) -> bool {
+        self.labels.contains_key(name) || matches!(name, "init" | "deadlock")
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.names.keys().map(String::as_str)
+    }
+
+    /// The other constants that have no value, in the order of their declarations.
+    fn open_constants(&self, except: &str) -> Vec<&str> {
+        let is_open = |name: &str, meaning: &Meaning| matches!(meaning, Meaning::Constant(_, None)) && name != except;
+        let mut open: Vec<_> =
+            self.names.iter().filter(|(name, it)| is_open(name, &it.0) && !self.is_feature(name)).collect();
+        open.sort_by_key(|(_, (_, span))| span.start);
+        open.into_iter().map(|(name, _)| name.as_str()).collect()
     }
 
     fn declare(&mut self, name: &Name, meaning: Meaning) -> Lowered<()> {

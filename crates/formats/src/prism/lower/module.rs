@@ -146,12 +146,22 @@ impl Lowerer {
             self.model[id].ty = Type::checked(min, max, Notation::Number);
             start = if is_free { Expr::constant(min, span) } else { ends[0].clone() };
             featured = Some(ends).filter(|ends| ends.iter().any(|end| end.as_constant().is_none()));
+        } else if variable.sort == Sort::Int {
+            if is_free {
+                return Err(error(
+                    span,
+                    "`init … endinit` needs a range for each variable",
+                    "this has none",
+                    "give it one",
+                ));
+            }
+            self.model[id].ty = Type::checked(i32::MIN, i32::MAX, Notation::Number);
         }
         if let Some(node) = &variable.initial {
             if is_free {
                 return Err(error(node.span, "the model has `init … endinit` too", "this start", "move it there"));
             }
-            start = self.scalar(node, if variable.range.is_some() { Sort::Int } else { Sort::Bool })?;
+            start = self.scalar(node, variable.sort)?;
             let Type { min, max, .. } = self.model[id].ty;
             if let Some(value) = start.as_constant().filter(|value| !(min..=max).contains(value)) {
                 let help = format!("its range is [{min}..{max}]");

@@ -246,7 +246,11 @@ impl Lowerer {
             Some((Meaning::Constant(sort, None), declared)) => match self.feature(&name, sort, declared)? {
                 Some(term) => term.of_sort(sort, declared),
                 None => {
-                    let help = format!("give one with --const {name}=VALUE, or make it a feature of a feature model");
+                    let mut help =
+                        format!("give one with --const {name}=VALUE, or make it a feature of a feature model");
+                    if let others @ [_, ..] = &self.open_constants(&name)[..] {
+                        help += &format!("; these have none either: {}", others.join(", "));
+                    }
                     Err(error(declared, format!("the constant `{name}` has no value"), "declared here", help))
                 }
             },

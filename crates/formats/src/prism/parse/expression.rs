@@ -151,7 +151,6 @@ impl Parser<'_> {
             "mod" => pair(arguments).map(Kind::Modulo),
             "pow" => Ok(Kind::Arithmetic(RealOp::Power, pair(arguments)?)),
             "log" => Ok(Kind::Arithmetic(RealOp::Logarithm, pair(arguments)?)),
-            "min" | "max" if arguments.len() < 2 => Err(wrong("two or more arguments")),
             "min" => Ok(balanced(RealOp::Min, arguments).kind),
             "max" => Ok(balanced(RealOp::Max, arguments).kind),
             _ => Err(error(span, format!("there is no function `{text}`"), "called here", FUNCTIONS[..8].join(", "))),

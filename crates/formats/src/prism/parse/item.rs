@@ -109,14 +109,14 @@ impl Parser<'_> {
     fn variable(&mut self) -> Parsed<Variable> {
         let (name, help) = (self.name()?, "write `x : [0..9] init 0;` or `b : bool;`");
         self.expect(":", help)?;
-        let mut range = None;
-        if !self.eat("bool") {
+        let (sort, mut range) = (if self.eat("bool") { Sort::Bool } else { Sort::Int }, None);
+        if sort == Sort::Int && !self.eat("int") {
             let low = self.expect("[", help).and_then(|()| self.expression())?;
             let high = self.expect("..", help).and_then(|()| self.expression())?;
             range = self.expect("]", help).map(|()| Some([low, high]))?;
         }
         let initial = self.eat("init").then(|| self.expression()).transpose()?;
-        self.end().map(|()| Variable { name, range, initial })
+        self.end().map(|()| Variable { name, sort, range, initial })
     }
 
     fn body(&mut self) -> Parsed<Body> {
@@ -156,6 +156,14 @@ impl Parser<'_> {
 
     fn branch(&mut self) -> Parsed<Branch> {
         let help = "write `0.5 : (x'=1) & (y'=2)`";
+        if self.at("[") {
+            return Err(error(
+                self.token().span,
+                "intervals of probabilities are not supported",
+                "here",
+                "give one number",
+            ));
+        }
         let is_bare = self.at("(") && self.ahead(2).text == "'" || self.at("true") && self.ahead(1).text != "?";
         let weight = (!is_bare).then(|| self.expression()).transpose()?;
         if !is_bare {

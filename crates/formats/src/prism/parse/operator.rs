@@ -6,7 +6,7 @@ use super::expression::ORDERINGS;
 use super::{Dialect, Parsed, Parser};
 use crate::prism::error;
 use crate::prism::lexer::Class;
-use crate::prism::syntax::{Kind, Node, Operator, Structure, Subject, Sum, Window};
+use crate::prism::syntax::{Kind, Name, Node, Operator, Structure, Subject, Sum, Window};
 
 const TEMPORAL: [&str; 6] = ["X", "F", "G", "U", "W", "R"];
 /// A threshold has fewer tokens than this.
@@ -14,6 +14,7 @@ const LOOKAHEAD: usize = 64;
 /// `W` repeats an operand, so each level can double a query.
 const MAX_OPERATORS: usize = 12;
 const LTL: &str = "a path formula may have only one of X, F, G, U, W and R, outside all parentheses";
+const OTHER_PATH: &str = "`E` is supported with X, F and U, and `A` with X, G, W and R, with no bounds";
 const OTHER_SUM: &str = "a reward is asked for with `F goal`, `C<=k`, `I=k` or `S`";
 
 fn split(word: &str) -> (&str, Option<Extreme>) {
@@ -38,6 +39,7 @@ impl Parser<'_> {
             "filter" | "multi" | "quantile" => next == "(",
             "A" | "E" => next == "[" && !is_foreign,
             _ if !matches!(split(word).0, "P" | "R" | "S" | "T" | "LRA") => false,
+            _ if next == "{" && split(word).0 != "R" => !self.is_name(distance),
             _ if next == "{" || (next, after) == ("=", "?") || matches!(next, "min" | "max") => true,
             _ => {
                 let rest = (2..LOOKAHEAD).map(|more| self.ahead(distance + more));
@@ -111,14 +113,13 @@ impl Parser<'_> {
     }
 
     fn open_operator(&mut self) -> Parsed<Kind> {
-        let (letter, mut extreme) = split(self.advance().text);
+        let (start, (letter, mut extreme)) = (self.token().span, split(self.advance().text));
         match letter {
             "filter" => return self.filter(),
-            "multi" | "quantile" | "A" | "E" => {
-                return match self.advance().text {
-                    "(" => self.decline("quantiles and several objectives at once are not supported", ")"),
-                    _ => self.decline("`A` and `E` are not supported: ask `P>=1` or `P>0`", "]"),
-                };
+            "A" | "E" => return self.quantified(letter == "A"),
+            "multi" | "quantile" => {
+                self.advance();
+                return self.decline("quantiles and several objectives at once are not supported", ")");
             }
             _ => {}
         }
@@ -137,12 +138,7 @@ impl Parser<'_> {
                 .map(|()| None)?,
         };
         self.expect("[", "write `P=? [ F goal ]`")?;
-        let temporal: Vec<_> = self.inside().0.into_iter().filter(|it| self.is_temporal(it.0)).collect();
-        if temporal.len() > 1
-            || temporal.iter().any(|&(distance, depth)| {
-                depth > 0 || distance > 0 && TEMPORAL[..3].contains(&self.ahead(distance).text)
-            })
-        {
+        if self.is_ltl() {
             return self.decline(LTL, "]");
         }
         let subject = match letter {
@@ -153,17 +149,69 @@ impl Parser<'_> {
                 None => return self.decline(OTHER_SUM, "]"),
             },
         };
-        if self.at("{") || self.at(",") {
-            return self.decline("a filter in braces, or a second bound, is not supported: use `filter(…)`", "]");
+        if self.at(",") {
+            return self.decline("a second bound is not supported", "]");
         }
+        let filter = self.at("{").then(|| self.braces(threshold.is_some())).transpose()?;
         self.expect("]", "close the bracket")?;
-        Ok(Kind::Operator(Operator { extreme, threshold, subject }.into()))
+        let kind = Kind::Operator(Operator { extreme, threshold, subject }.into());
+        Ok(match filter {
+            Some((how, states)) => Kind::Filter(how, [Node { kind, span: self.since(start) }, states].into()),
+            None => kind,
+        })
+    }
+
+    /// Whether the path formula ahead is more than one temporal operator on conditions.
+    fn is_ltl(&self) -> bool {
+        let temporal: Vec<_> = self.inside().0.into_iter().filter(|it| self.is_temporal(it.0)).collect();
+        temporal.len() > 1
+            || temporal.iter().any(|&(distance, depth)| {
+                depth > 0 || distance > 0 && TEMPORAL[..3].contains(&self.ahead(distance).text)
+            })
+    }
+
+    /// `E` where a finite run shows it, which then has a probability above 0, and `A` where one refutes it.
+    fn quantified(&mut self, is_all: bool) -> Parsed<Kind> {
+        let span = self.advance().span;
+        if self.is_ltl() {
+            return self.decline(LTL, "]");
+        }
+        let subject = self.path()?;
+        if let Subject::Until { window, is_negated, .. } = &subject
+            && (*is_negated != is_all || window.from.is_some() || window.to.is_some())
+        {
+            return self.decline(OTHER_PATH, "]");
+        }
+        let (op, bound) = if is_all { (BinaryOp::GreaterOrEqual, "1") } else { (BinaryOp::Greater, "0") };
+        let threshold = Some((op, Node { kind: Kind::Number(bound.into()), span }));
+        let extreme = Some(if is_all { Extreme::Infimum } else { Extreme::Supremum });
+        self.expect("]", "close the bracket").map(|()| Kind::Operator(Operator { extreme, threshold, subject }.into()))
+    }
+
+    /// The older way to write a filter: `{states}`, and then perhaps `{min}`, `{max}` or both.
+    fn braces(&mut self, is_condition: bool) -> Parsed<(Name, Node)> {
+        let (span, help) = (self.advance().span, "write `P=? [ F goal {states}{max} ]`");
+        let (states, mut ends) = (self.expression()?, [false; 2]);
+        self.expect("}", help)?;
+        while self.eat("{") {
+            let end = ["min", "max"].iter().position(|end| self.eat(end));
+            ends[end.ok_or_else(|| self.expected("`min` or `max`", help))?] = true;
+            self.expect("}", help)?;
+        }
+        let how = match ends {
+            _ if is_condition => "forall",
+            [true, true] => "range",
+            [true, false] => "min",
+            [false, true] => "max",
+            [false, false] => "state",
+        };
+        Ok((Name { text: how.into(), span }, states))
     }
 
     fn filter(&mut self) -> Parsed<Kind> {
         let (open, help) = (self.advance(), "write `filter(max, P=? [ F goal ], \"init\")`");
         let how = match self.token().text {
-            "+" | "&" | "|" => Ok(self.advance()).map(|it| super::Name { text: it.text.to_owned(), span: it.span }),
+            "+" | "&" | "|" => Ok(self.advance()).map(|it| Name { text: it.text.to_owned(), span: it.span }),
             _ => self.name(),
         }?;
         let property = self.expect(",", help).and_then(|()| self.state_formula())?;
@@ -193,6 +241,8 @@ impl Parser<'_> {
             ("I", "=") => (2, |this| this.sum().map(Sum::At)),
             ("S" | "LRA", _) => (1, |_| Ok(Sum::LongRun)),
             ("C", _) => return Ok(None),
+            // The reward until a formula of LTL is decided.
+            _ if matches!(self.dialect, Dialect::Properties(_)) && first != "]" => return Ok(None),
             _ => return Err(self.expected("`F`, `C`, `I` or `S`", OTHER_SUM)),
         };
         self.position += length;
@@ -204,6 +254,14 @@ impl Parser<'_> {
         let is_prefixed = TEMPORAL[..3].contains(&first.text)
             && (self.is_temporal(0) || !self.inside().0.iter().any(|it| self.is_temporal(it.0)));
         let left = if is_prefixed { Node { kind: Kind::Truth(true), span: first.span } } else { self.state_formula()? };
+        if !is_prefixed && self.at("]") && matches!(self.dialect, Dialect::Properties(_)) {
+            return Ok(Subject::Until {
+                stay: Node { kind: Kind::Truth(false), span: left.span },
+                goal: left,
+                window: Box::default(),
+                is_negated: false,
+            });
+        }
         if !is_prefixed && !TEMPORAL[3..].contains(&self.token().text) {
             return Err(self.expected("`U`", "write `F goal`, `G safe`, `X next` or `safe U goal`"));
         }
