@@ -72,6 +72,7 @@ fn examples() -> Vec<(FeatureFormat, String, u64)> {
     ];
     let uvl = [
         (uvl("A; B; C", "A => B => C"), 5),
+        (uvl("A {Price 1}; B {Price 2}", "sum(Price, A) + sum(R, Price) < 4"), 3),
         (uvl("A; B; C", "A => B <=> C"), 4),
         (uvl("A {constraint A => B, tags ['x', {y 1}], note \"a.b\"}; B", ""), 3),
         (uvl("A {p 1.5}; B {p 2}; C {p 4}", "sum(p) <= 4"), 5),
@@ -100,6 +101,7 @@ fn examples() -> Vec<(FeatureFormat, String, u64)> {
         (Sxfm, sxfm(":r R\n\t:o Big one (a)\n\t:g [1,*]\n\t\t: X(x)\n\t\t: Y\n\t:g (g) [1,1]\n\t\t: Y\n\t\t: Z", "c2: ~a or x"), 10),
         (Dimacs, "c 1 A\np cnf 3 2\n1\n-2 0 1 -1 0\n".to_owned(), 6),
         (Dimacs, "p cnf 1 1\n0".to_owned(), 0),
+        (Dimacs, "p cnf 1 1\n1 -3 2 0".to_owned(), 7),
     ];
     let tvl = tvl.map(|(text, products)| (Tvl, text.to_owned(), products));
     tvl.into_iter().chain(uvl.map(|(text, products)| (Uvl, text, products))).chain(others).collect()
@@ -163,7 +165,7 @@ fn faults_are_located() {
         (Guidsl, "R : A\n R :: _R ;".to_owned(), 2, "declared twice"),
         (Sxfm, sxfm(":r R\n\t: A", ""), 4, "no group"),
         (Sxfm, sxfm(":r R", "c1: R or ~b"), 5, "unknown feature `b`"),
-        (Dimacs, "p cnf 2 1\n1 3 0".to_owned(), 2, "no literal"),
+        (Dimacs, "p cnf 2 1\n1 4 0".to_owned(), 2, "no literal"),
         (Dimacs, "p cnf 2 2\n1 0".to_owned(), 1, "declares 2 clauses"),
         (Dimacs, "p cnf 9999999999 0".to_owned(), 1, "too many features"),
     ];

@@ -1,5 +1,6 @@
 //! DIMACS CNF, with the names of features in comments.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use kindred_products::{FeatureModel, Formula, Var};
@@ -17,6 +18,12 @@ pub(super) fn read(sources: &Sources, file: FileId) -> Result<FeatureModel, Diag
         let start = part.as_ptr().addr() - text.as_ptr().addr();
         Span::new(file, start..start + part.len())
     };
+    let no_literal = |word: &str, variables: usize| {
+        Diagnostic::error(format!("`{}` is no literal", word.chars().take(40).collect::<String>()))
+            .label(span_of(word), format!("the variables are 1 to {variables}"))
+            .help("a clause is a list of variables or their negatives, ended by 0")
+    };
+    let mut undeclared: BTreeMap<usize, &str> = BTreeMap::new();
     let mut names: FxHashMap<usize, &str> = FxHashMap::default();
     let mut header = None;
     let mut clauses = Vec::new();
@@ -34,12 +41,11 @@ pub(super) fn read(sources: &Sources, file: FileId) -> Result<FeatureModel, Diag
             continue;
         };
         for word in line.split_whitespace() {
-            let number = word.parse::<i64>().ok().filter(|number| number.unsigned_abs() <= variables as u64);
-            let number = number.ok_or_else(|| {
-                Diagnostic::error(format!("`{}` is no literal", word.chars().take(40).collect::<String>()))
-                    .label(span_of(word), format!("the variables are 1 to {variables}"))
-                    .help("a clause is a list of variables or their negatives, ended by 0")
-            })?;
+            let number = word.parse::<i64>().ok().filter(|number| number.unsigned_abs() <= MAX_FEATURES as u64);
+            let number = number.ok_or_else(|| no_literal(word, variables))?;
+            if number.unsigned_abs() as usize > variables {
+                undeclared.entry(number.unsigned_abs() as usize).or_insert(word);
+            }
             let (mut literals, span) = open.take().unwrap_or((Vec::new(), span_of(word)));
             if number == 0 {
                 clauses.push((Formula::or(literals), span.to(span_of(word))));
@@ -64,7 +70,16 @@ pub(super) fn read(sources: &Sources, file: FileId) -> Result<FeatureModel, Diag
     if clauses.len() > declared {
         model.warnings.push(Diagnostic::warning(mismatch).label(header, "declared here").help(help));
     }
-    for number in 1..=variables {
+    // ViBES' files count too few. A gap would be a slip of the pen, and each variable in it would double the products.
+    let used = variables + undeclared.len();
+    if let Some((&last, word)) = undeclared.last_key_value() {
+        if last > used {
+            return Err(no_literal(word, variables));
+        }
+        let warning = Diagnostic::warning(format!("the file declares {variables} variables and uses {used}"));
+        model.warnings.push(warning.label(header, "declared here").help("correct the number"));
+    }
+    for number in 1..=used {
         let (name, span) =
             names.get(&number).map_or((number.to_string(), header), |name| (name.to_string(), span_of(name)));
         super::add_numbering_repeats(&mut model, &name, span);

@@ -90,9 +90,13 @@ impl Scope for Names<'_> {
     }
 
     fn members(&mut self, function: &str, call: &Expr) -> Result<Option<Vec<Item>>, Diagnostic> {
+        let is_feature =
+            |expr: &Expr| matches!(&expr.node, Node::Name(path) if self.declared.contains_key(&self.full_name(path)));
         let (top, attribute) = match &call.operands[..] {
             _ if !matches!(function, "sum" | "avg") => return Ok(None),
             [attribute] => (None, attribute),
+            // UVL's own examples have both orders.
+            [attribute, top] if is_feature(top) && !is_feature(attribute) => (Some(top), attribute),
             [top, attribute] => (Some(top), attribute),
             _ => return Ok(None),
         };
