@@ -464,6 +464,15 @@ impl Lowerer {
                 let kind = self.declared_kind(ty, declarator)?;
                 self.define(&declarator.name, Entity::Type(kind))
             }),
+            Declaration::Function(function) if matches!(&*function.name.text, "__ON_CONSTRUCT__" | "__ON_BEGIN__") => {
+                let message =
+                    format!("`{}`, which UPPAAL calls before the search, is not supported", function.name.text);
+                Err(error(
+                    function.name.span,
+                    message,
+                    "rename it, and call it on an edge out of a committed initial location",
+                ))
+            }
             Declaration::Function(function) => {
                 self.define(&function.name, Entity::Function(function.clone(), self.scope))
             }

@@ -180,15 +180,11 @@ impl Lowerer {
         let mut branches = FxHashMap::<usize, Vec<&Transition>>::default();
         let is_location = |position: usize| position < template.states.len();
         for branch in template.transitions.iter().filter(|it| !is_location(it.source)) {
-            if !is_location(branch.target)
-                || !branch.selects.is_empty()
-                || !branch.guard.is_empty()
-                || branch.handshake.is_some()
-            {
-                let help = "move its other labels to the edge that leads to the branchpoint";
+            if !is_location(branch.target) || !branch.guard.is_empty() || branch.handshake.is_some() {
+                let help = "move them to the edge that leads to the branchpoint";
                 return Err(error(
                     branch.span,
-                    "a branch has only a weight and an update, and ends at a location",
+                    "a branch cannot have a guard or a channel, and must end at a location",
                     help,
                 ));
             }
@@ -196,11 +192,23 @@ impl Lowerer {
         }
         for transition in template.transitions.iter().filter(|it| is_location(it.source)) {
             if is_location(transition.target) {
-                self.transition(machine, (transition, None), &transition.selects, &mut Vec::new())?;
+                self.transition(machine, (transition, None), &Vec::from_iter(&transition.selects), &mut Vec::new())?;
             }
             // As in UPPAAL's own search, any branch may be taken, whatever its weight.
             for branch in branches.get(&transition.target).into_iter().flatten() {
-                self.transition(machine, (transition, Some(branch)), &transition.selects, &mut Vec::new())?;
+                // The edge is lowered together with its branch, but must not see the names that the branch selects.
+                if let Some(Binding { name, .. }) = branch.selects.iter().find(|it| {
+                    self.find(&it.name.text).is_some()
+                        || transition.selects.iter().any(|own| own.name.text == it.name.text)
+                }) {
+                    return Err(error(
+                        name.span,
+                        format!("a branch cannot hide `{}`", name.text),
+                        "select another name",
+                    ));
+                }
+                let selects = Vec::from_iter(transition.selects.iter().chain(&branch.selects));
+                self.transition(machine, (transition, Some(branch)), &selects, &mut Vec::new())?;
             }
         }
         Ok(())
@@ -211,7 +219,7 @@ impl Lowerer {
         &mut self,
         machine: MachineId,
         (transition, branch): (&Transition, Option<&Transition>),
-        selects: &[Binding],
+        selects: &[&Binding],
         chosen: &mut Vec<String>,
     ) -> Lowered<()> {
         if let [first, rest @ ..] = selects {

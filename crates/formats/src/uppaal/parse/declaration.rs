@@ -65,6 +65,10 @@ impl Parser {
                 let help = "only integers, Booleans, clocks and channels can be searched exhaustively";
                 return Err(error(word.span, "`string` is not supported", help));
             }
+            _ if has("const") && !is_word(self.peek(0)) && self.peek(0) != "&" => {
+                let help = "this is how UPPAAL 3 wrote it; write `const int N = 4;`, and `(const int id, int &shared)`";
+                return Err(error(word.span, "this constant has no type", help));
+            }
             _ => Base::Named(word),
         };
         Ok(TypeName { base, is_constant: has("const"), is_meta: has("meta"), span: self.since(start) })
