@@ -88,6 +88,11 @@ impl Family {
             behaviour.allow_features(&features);
             if let Some(path) = &opening.properties {
                 let file = sources.read(path)?;
+                // What a failed export leaves must not pass as properties that hold.
+                if sources[file].text.trim().is_empty() {
+                    let error = Diagnostic::error(format!("{} is empty", path.display()));
+                    return Err(error.help("write the properties in it, or leave out --properties"));
+                }
                 behaviour.read_properties(sources, file)?;
             }
             let family = Family {

@@ -124,6 +124,10 @@ impl Format {
         let error = Diagnostic::error(format!("{} is no behavioural model of a known format", path.display()));
         Err(match FeatureFormat::detect(path, text) {
             Some(_) => error.help("it is a feature model: give it with --features, or to `kindred features`"),
+            None if text.trim().is_empty() => error.help("it is empty"),
+            None if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) => error.help(
+                "the root element is `nta` (UPPAAL), `TURTLEGMODELING` (TTool), `register-automaton`, or `fts` or `ts` (ViBES)",
+            ),
             None => error
                 .help("end its name in .kin, .pml, .xta, .tck, .prism, .fts or .dot, or name its format with --from"),
         })

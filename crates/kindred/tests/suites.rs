@@ -83,13 +83,19 @@ fn a_sample_covers_what_its_products_reach() {
     let desk = desk(&[
         ("cash.json", r#"{"sample": [["Cash"]]}"#),
         ("cash.csv", "Cash,Card\n1,0\n"),
-        ("no.csv", "Receipt\n1\n"),
+        ("sheet.csv", "sep=;\r\n\"Cash\";Card;\r\n;;\r\n  \r\nTRUE;false;\r\n"),
+        ("tabs.csv", "Card\tCash\n0.0\t1.0\n"),
+        ("no.csv", "Receipt\n\n1\n"),
+        ("cut.csv", "Cash,Card\n1,0\n1"),
+        ("empty.csv", "\n"),
     ]);
-    for file in ["cash.json", "cash.csv"] {
+    for file in ["cash.json", "cash.csv", "sheet.csv", "tabs.csv"] {
         let answer = desk.json(&format!("test coverage kiosk.dot --sample {file}"), 0);
         assert_eq!([&answer["sample"], &answer["transitions"]["covered"], &answer["transitions"]["total"]], [1, 6, 12]);
     }
-    desk.run("test coverage kiosk.dot --sample no.csv", 2).says("product 1 of the sample breaks");
+    desk.run("test coverage kiosk.dot --sample no.csv", 2).says("product 1 of the sample breaks").says("no.csv:3");
+    desk.run("test coverage kiosk.dot --sample cut.csv", 2).says("cut.csv:3").says("the first has 2");
+    desk.run("test coverage kiosk.dot --sample empty.csv", 2).says("is empty");
     assert_eq!(
         desk.json("test coverage kiosk.dot kiosk.suite --sample cash.csv", 0)["tests"][2]["products"]["count"],
         "0"

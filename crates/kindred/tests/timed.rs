@@ -66,6 +66,8 @@ fn a_file_as_windows_saves_it_gives_the_same_answers() {
     let saved = desk.json("check brake.xml", 1);
     assert_eq!(findings(&saved)[..4], findings(&plain));
     assert_eq!(verdicts(&saved)[4..], ["holds"]);
+    desk.put("failed.q", "\r\n");
+    desk.run("check brake.xml --properties failed.q", 2).says("failed.q is empty");
 }
 
 #[test]
@@ -145,6 +147,8 @@ fn bad_models_get_located_messages() {
         ("struct { int n; double d; } a, b;", "a == b", "", "cannot depend on a real"),
         ("int n; double d;", "", "d = d > 1 ? n++ : 0", "must not change anything"),
         ("", "x < 1.5e-3", "", "cannot depend on a real"),
+        ("const N 4;", "", "", "UPPAAL 3"),
+        ("int n; void __ON_BEGIN__() { n = 1; }", "", "", "calls before the search"),
         ("int[5,4] n;", "", "", "is empty"),
         ("int n;", "n ** 2 > 0", "", "no constant integer"),
         ("int f() { return f(); }", "f() > 0", "", "calls itself"),
@@ -222,7 +226,15 @@ fn each_branch_of_an_edge_can_be_taken_in_the_same_step() {
         automaton("int n;", "x <= 1", ["x == 1", "x = 0, n = 3"], &["A[] n == (P.B ? 6 : 0)", "E<> P.B", "A<> P.B"]);
     let model = model.replace("<target ref='b'/>", "<target ref='p'/>").replace("</template>", &branches);
     assert_eq!(verdicts(&desk(&model).json("check m.xml", 1))[1..], ["holds", "holds", "violated"]);
-    desk(&model.replace("'probability'", "'guard'")).run("check m.xml", 2).says("a branch has only");
+    desk(&model.replace("'probability'", "'guard'")).run("check m.xml", 2).says("a branch cannot have a guard");
+    let selecting = |name| {
+        model.replace(
+            "<label kind='assignment'>n *= 2",
+            &format!("<label kind='select'>{name} : int[1,2]</label><label kind='assignment'>n *= {name}"),
+        )
+    };
+    desk(&selecting("k")).run("check m.xml --query 'E<> n == 3' --query 'E<> n == 6'", 0);
+    desk(&selecting("x")).run("check m.xml", 2).says("cannot hide `x`");
 }
 
 #[test]

@@ -32,22 +32,56 @@ fn of_json(text: &str) -> Result<Vec<Names>, String> {
     Ok(listed)
 }
 
-fn of_csv(text: &str, model: &FeatureModel) -> Result<Vec<Names>, csv::Error> {
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
-    let headings = reader.headers()?.clone();
+fn refusal(span: Span, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("this is no list of products: {cause}"))
+        .label(span, "here")
+        .help("`kindred features sample -o FILE` writes one, as .json or .csv")
+}
+
+/// The rows that are not blank, each with its place.
+fn rows(file: FileId, text: &str) -> Vec<(csv::StringRecord, Span)> {
+    let skipped = if text.starts_with("sep=") { text.find('\n').unwrap_or(text.len()) } else { 0 };
+    let rows = |separator| {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(separator);
+        // Reading a text cannot fail when rows may have any length.
+        let rows = builder.from_reader(&text.as_bytes()[skipped..]).into_records().flatten();
+        rows.filter(|row| row.iter().any(|cell| !cell.is_empty()))
+    };
+    let placed = |row: csv::StringRecord| {
+        let rest = text[skipped + row.position().map_or(0, |position| position.byte() as usize)..].trim_start();
+        (row, Span::new(file, text.len() - rest.len()..text.len() - rest.len()))
+    };
+    // Spreadsheets choose the separator by the user's country.
+    let separator = b"\t;,".iter().max_by_key(|&&separator| rows(separator).next().map(|headings| headings.len()));
+    separator.into_iter().flat_map(|&separator| rows(separator)).map(placed).collect()
+}
+
+fn of_csv(file: FileId, text: &str, model: &FeatureModel) -> Result<Vec<(Names, Span)>, Diagnostic> {
+    let mut rows = rows(file, text).into_iter();
+    let (headings, _) = rows.next().ok_or_else(|| refusal(Span::new(file, 0..0), "the file is empty"))?;
     let chosen = |(name, cell): (&str, &str)| {
         // The mark that keeps a spreadsheet from taking a name as a formula.
         let name = name.strip_prefix('\'').filter(|_| model.find(name).is_none()).unwrap_or(name);
         let of_value = name.trim_end_matches(" (value)");
-        match cell {
+        let is_feature = model.values().iter().all(|it| it.name != of_value) || model.find(name).is_some();
+        match &*cell.to_lowercase() {
             "" => None,
-            "0" | "1" if model.values().iter().all(|it| it.name != of_value) || model.find(name).is_some() => {
-                (cell == "1").then(|| name.to_owned())
-            }
+            "0" | "0.0" | "false" if is_feature => None,
+            "1" | "1.0" | "true" if is_feature => Some(name.to_owned()),
             _ => Some(format!("{of_value} == {cell}")),
         }
     };
-    reader.records().map(|row| Ok(headings.iter().zip(&row?).filter_map(chosen).collect())).collect()
+    let product = |(row, span): (csv::StringRecord, Span)| {
+        if row.len() != headings.len() {
+            return Err(refusal(
+                span,
+                format!("this row has {} cells, and the first has {}", row.len(), headings.len()),
+            ));
+        }
+        Ok((headings.iter().zip(&row).filter_map(chosen).collect(), span))
+    };
+    rows.map(product).collect()
 }
 
 /// Gives nothing if the model has no such value.
@@ -64,26 +98,28 @@ fn set_value(product: &mut [bool], name: &str, text: &str, model: &FeatureModel)
     Some(())
 }
 
-/// Each product as the values of the model's variables. It may still break the rules of the model.
-pub fn parse_sample(sources: &Sources, file: FileId, model: &FeatureModel) -> Result<Vec<Vec<bool>>, Diagnostic> {
-    let (text, span) = (&sources[file].text, Span::new(file, 0..0));
-    let refusal = |cause: String| {
-        Diagnostic::error(format!("this is no list of products: {cause}"))
-            .label(span, "in this file")
-            .help("`kindred features sample -o FILE` writes one, as .json or .csv")
+/// Each product as the values of the model's variables, with its place. It may still break the rules of the model.
+pub fn parse_sample(
+    sources: &Sources,
+    file: FileId,
+    model: &FeatureModel,
+) -> Result<Vec<(Vec<bool>, Span)>, Diagnostic> {
+    let (text, start) = (&sources[file].text, Span::new(file, 0..0));
+    let products = if text.trim_start().starts_with('{') {
+        of_json(text).map_err(|cause| refusal(start, cause))?.into_iter().map(|names| (names, start)).collect()
+    } else {
+        of_csv(file, text, model)?
     };
-    let is_json = text.trim_start().starts_with('{');
-    let products = if is_json { of_json(text) } else { of_csv(text, model).map_err(|error| error.to_string()) };
-    let assignment = |names: Names| {
+    let assignment = |(names, span): (Names, Span)| {
         let mut product = vec![false; model.var_count()];
         for name in &names {
             match name.rsplit_once(" == ").filter(|_| model.find(name).is_none()) {
                 Some((name, text)) => set_value(&mut product, name, text, model)
-                    .ok_or_else(|| refusal(format!("`{name}` cannot have the value `{text}`")))?,
+                    .ok_or_else(|| refusal(span, format!("`{name}` cannot have the value `{text}`")))?,
                 None => product[model.resolve(name, span)?.index()] = true,
             }
         }
-        Ok(product)
+        Ok((product, span))
     };
-    products.map_err(refusal)?.into_iter().map(assignment).collect()
+    products.into_iter().map(assignment).collect()
 }

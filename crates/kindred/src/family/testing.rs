@@ -4,7 +4,7 @@ use std::path::Path;
 
 use kindred_formats::suite::{ListedMutation, Suite, parse_sample};
 use kindred_products::{ProductSet, Space};
-use kindred_source::{Budget, Diagnostic, Sources, Span, with_deep_stack};
+use kindred_source::{Budget, Diagnostic, Sources, with_deep_stack};
 use kindred_testing::mutation::{Mutation, Sites};
 use kindred_testing::{Subject, Tester, Trial};
 use kindred_verify::Settings;
@@ -60,10 +60,10 @@ impl Family {
         path: &Path,
     ) -> Result<(ProductSet, usize), Diagnostic> {
         let (file, mut products) = (sources.read(path)?, Vec::new());
-        for (product, number) in parse_sample(sources, file, &self.features)?.into_iter().zip(1..) {
+        for ((product, span), number) in parse_sample(sources, file, &self.features)?.into_iter().zip(1..) {
             if !self.features.allows(&product) {
                 return Err(Diagnostic::error(format!("product {number} of the sample breaks the feature model"))
-                    .label(Span::new(file, 0..0), "in this file")
+                    .label(span, "here")
                     .help("list all of its features, the root and the abstract ones too"));
             }
             products.extend(Some(product).filter(|product| self.selection.iter().all(|it| it.holds(product))));
