@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::json::FORMAT;
 use crate::stored::StoredTrace;
-use crate::trace::{Columns, EndingReport, Listing, StepReport};
+use crate::trace::{Columns, EndingReport, KnownMoves, Listing, StepReport};
 use crate::{BAD, GOOD, QUIET, Subject, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,7 @@ pub struct RunWriter<'a> {
     out: &'a mut dyn Write,
     detail: Detail,
     listing: Listing,
+    known: KnownMoves,
     /// The trace that is replayed.
     replayed: Option<&'a StoredTrace>,
     recording: Option<&'a mut StoredTrace>,
@@ -85,6 +86,7 @@ impl<'a> RunWriter<'a> {
             out,
             detail,
             listing: Listing::new(subject.columns(1000), None),
+            known: KnownMoves::default(),
             replayed: None,
             recording,
             kept: None,
@@ -141,15 +143,19 @@ impl<'a> RunWriter<'a> {
         if self.detail == Detail::Live { self.out.flush() } else { Ok(()) }
     }
 
-    fn write_step(&mut self, TraceStep { taken, is_endless }: &TraceStep) -> io::Result<()> {
-        let report = || self.subject.step(taken, *is_endless);
+    /// There is a report unless only the model's output is shown.
+    fn write_step(
+        &mut self,
+        TraceStep { taken, is_endless }: &TraceStep,
+        report: Option<&StepReport>,
+    ) -> io::Result<()> {
         if self.detail == Detail::Json {
             self.out.write_all(if self.moves > 1 { b"," } else { b"" })?;
-            return Ok(serde_json::to_writer(&mut *self.out, &report())?);
+            return Ok(serde_json::to_writer(&mut *self.out, &report)?);
         }
         let number = self.listing.count(self.out, taken.ends_step || *is_endless)?;
-        if self.detail != Detail::Output {
-            self.listing.columns.write_step(self.out, number, &report())?;
+        if let Some(report) = report {
+            self.listing.columns.write_step(self.out, number, report)?;
         } else if !taken.output.is_empty() && self.subject.delay(taken).is_none() {
             self.is_mid_line = !taken.output.ends_with('\n');
             self.out.write_all(printable(&taken.output, usize::MAX).as_bytes())?;
@@ -199,12 +205,17 @@ impl Audience for RunWriter<'_> {
 
     fn step(&mut self, step: &TraceStep) -> ControlFlow<()> {
         self.moves += 1;
-        self.kept.iter_mut().for_each(|kept| kept.steps.push(self.subject.step(&step.taken, step.is_endless)));
-        if let Some(recording) = &mut self.recording {
-            recording.steps.push((&self.subject.step(&step.taken, step.is_endless)).into());
-        }
+        let is_shown = self.detail != Detail::Output;
+        let is_needed = is_shown || self.kept.is_some() || self.recording.is_some();
+        let report = is_needed.then(|| self.subject.step(step, &mut self.known));
         if self.written.is_ok() {
-            self.written = self.write_step(step);
+            self.written = self.write_step(step, report.as_ref().filter(|_| is_shown));
+        }
+        if let Some(recording) = &mut self.recording {
+            recording.steps.extend(report.as_ref().map(Into::into));
+        }
+        if let Some(kept) = &mut self.kept {
+            kept.steps.extend(report);
         }
         if self.written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::Arc;
 
 use anstyle::Style;
 use kindred_model::{DrawnLocation, ElementId, LocationId, MachineId};
@@ -9,6 +10,7 @@ use kindred_products::ProductSet;
 use kindred_semantics::{Change, Move, ProcessAt, Shown, Taken};
 use kindred_source::{Position, Span};
 use kindred_verify::{Ending, Trace, TraceStep};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -34,7 +36,7 @@ pub struct TraceReport {
 /// One statement, or the two of a rendezvous.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct StepReport {
-    pub moves: Vec<Statement>,
+    pub moves: Arc<[Statement]>,
     pub changes: Vec<ChangeReport>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
@@ -52,6 +54,9 @@ pub struct StepReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<String>,
 }
+
+/// A long run repeats few statements, so its steps share them.
+pub(crate) type KnownMoves = FxHashMap<Vec<Move>, Arc<[Statement]>>;
 
 impl StepReport {
     /// The delay where time is counted, and so passes by a move of its own.
@@ -206,7 +211,9 @@ impl Subject<'_> {
                 text: format!("{prefix}{name} = {value}"),
             }
         };
-        changes.map(change).collect()
+        let mut reports = Vec::with_capacity(changes.size_hint().1.unwrap_or(0));
+        reports.extend(changes.map(change));
+        reports
     }
 
     pub(crate) fn delay(&self, taken: &Taken) -> Option<u64> {
@@ -214,14 +221,18 @@ impl Subject<'_> {
         taken.output.parse().ok()
     }
 
-    pub fn step(&self, taken: &Taken, endless: bool) -> StepReport {
+    pub(crate) fn step(&self, TraceStep { taken, is_endless }: &TraceStep, known: &mut KnownMoves) -> StepReport {
         let units = self.delay(taken);
+        let moves = known.get(&taken.moves).cloned().unwrap_or_else(|| {
+            let moves = taken.moves.iter().map(|&taken| self.statement(taken)).collect();
+            known.entry(taken.moves.clone()).or_insert(moves).clone()
+        });
         StepReport {
-            moves: taken.moves.iter().map(|&taken| self.statement(taken)).collect(),
+            moves,
             changes: self.changes(&taken.changes, taken.moves.last().map(|taken| taken.process)),
             output: if units.is_some() { String::new() } else { taken.output.clone() },
             atomic: !taken.ends_step,
-            endless,
+            endless: *is_endless,
             problem: taken.problem.map(|problem| problem.kind.to_string()),
             delay: taken.wait.as_ref().map(|wait| wait.delay.to_string()).or(units.map(|units| units.to_string())),
             time: taken.wait.as_ref().map(|wait| wait.until.to_string()),
@@ -263,11 +274,12 @@ impl Subject<'_> {
     }
 
     pub fn trace(&self, trace: &Trace<ProductSet>) -> TraceReport {
+        let mut known = KnownMoves::default();
         TraceReport {
             products: self.products(&trace.products),
             product: self.selected(&self.space.first_element(&trace.witness).unwrap_or_default()),
             start: self.changes(&trace.start.changes, None),
-            steps: trace.steps.iter().map(|TraceStep { taken, is_endless }| self.step(taken, *is_endless)).collect(),
+            steps: trace.steps.iter().map(|step| self.step(step, &mut known)).collect(),
             ending: self.ending(&trace.ending),
         }
     }
@@ -444,7 +456,7 @@ impl TraceReport {
         let moves = shown
             .map(|(_, line)| &self.steps[line.start])
             .filter(|step| step.units().is_none())
-            .flat_map(|step| &step.moves);
+            .flat_map(|step| &*step.moves);
         let columns = Columns::fitting(self.steps.len(), moves.chain(self.ending.blocked()));
         let mut listing = Listing::new(columns, loop_start);
         listing.start(out, &self.start)?;

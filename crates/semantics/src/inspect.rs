@@ -104,16 +104,16 @@ impl Program<'_> {
         for (owner, variables, before) in scopes {
             let mut changed: Vec<(VariableId, usize, i32)> = Vec::new();
             for (&variable, storage) in variables {
-                let elements = 0..model[variable].elements();
+                let elements = || 0..model[variable].elements();
                 match (storage, before) {
                     (Storage::Field(field), Some(before)) if is_same(*field, before, after) => {}
-                    (Storage::Field(field), _) => changed.extend(elements.filter_map(|element| {
+                    (Storage::Field(field), _) => changed.extend(elements().filter_map(|element| {
                         let value = field.read(after, element as i32);
                         (value != before.map_or(0, |before| field.read(before, element as i32)))
                             .then_some((variable, element, value))
                     })),
                     (Storage::Constants(values), None) => changed.extend(
-                        elements
+                        elements()
                             .map(|element| (variable, element, values[element % values.len()]))
                             .filter(|it| it.2 != 0),
                     ),
@@ -121,6 +121,7 @@ impl Program<'_> {
                 }
             }
             changed.sort_unstable();
+            changes.reserve_exact(changed.len());
             changes.extend(changed.into_iter().map(|(variable, element, value)| Change {
                 owner,
                 name: model[variable].element_name(element),
@@ -139,6 +140,8 @@ impl Program<'_> {
                 }
             }
         }
+        // A trace keeps one such list for each step.
+        changes.shrink_to_fit();
         changes
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use anstream::AutoStream;
+use anstream::{AutoStream, ColorChoice};
 use indicatif::ProgressBar;
 use kindred::{Budget, Diagnostic, Error, FeatureModel, Formula, Sources, read_selection};
 use kindred_pages::Sheet;
@@ -27,6 +27,10 @@ pub struct Context {
     pub sources: Sources,
     pub budget: Budget,
     progress: Option<ProgressBar>,
+}
+
+fn buffered<W: Write>(out: W) -> BufWriter<W> {
+    BufWriter::with_capacity(1 << 16, out)
 }
 
 impl Context {
@@ -69,8 +73,13 @@ impl Context {
         self.end_progress();
         let stdout = io::stdout().lock();
         // JSON has no styles, and looking for them would cost more than writing it.
-        let stream = if self.options.json { AutoStream::always_ansi(stdout) } else { AutoStream::auto(stdout) };
-        let mut out = BufWriter::with_capacity(1 << 16, stream);
+        let stream: Box<dyn Write> = match AutoStream::choice(&stdout) {
+            _ if self.options.json => Box::new(stdout),
+            // Without a buffer of its own, each piece between two styles would be a call to the system.
+            ColorChoice::Never => Box::new(AutoStream::never(Box::new(buffered(stdout)) as Box<dyn Write>)),
+            choice => Box::new(AutoStream::new(stdout, choice)),
+        };
+        let mut out = buffered(stream);
         written(write(&mut out).and_then(|()| out.flush()))
     }
 

@@ -50,7 +50,7 @@ fn case(report: &CheckReport, result: &PropertyReport) -> Case {
     let message = message + if result.estimate.is_some() { " (an estimate from random runs)" } else { "" };
     let steps = result.traces.first().map_or(&[][..], |trace| &trace.steps);
     let last = steps[steps.len().saturating_sub(MOST_FLOW_STEPS)..].iter().filter(|step| step.delay.is_none());
-    let flow = Vec::from_iter(last.flat_map(|step| &step.moves).map(|it| it.place.clone()));
+    let flow = Vec::from_iter(last.flat_map(|step| &*step.moves).map(|it| it.place.clone()));
     let place = match result.traces.first().map(|trace| &trace.ending) {
         Some(EndingReport::Problem { place, .. }) => Some(place),
         ending => ending.and_then(|it| it.blocked().first()).map(|it| &it.place).or(flow.last()),

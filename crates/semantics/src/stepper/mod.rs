@@ -511,6 +511,7 @@ impl<'p, S: Sets> Stepper<'p, S> {
     pub fn moves(&self, record: Record) -> Vec<Move> {
         let mut moves: Vec<Move> = self.moves_backwards(record).collect();
         moves.reverse();
+        moves.shrink_to_fit();
         moves
     }
 
