@@ -7,6 +7,8 @@ use rustc_hash::FxHashSet;
 use crate::cnf::is_tautology;
 use crate::{Cnf, Lit, Var};
 
+/// Searching a longer clause from its start each time would be quadratic.
+const LONG_CLAUSE: usize = 32;
 const ASSUMED: u32 = u32::MAX;
 
 /// One step in a chain of propagation.
@@ -37,6 +39,8 @@ pub struct Propagator {
     /// The clauses, each with its watched literals first.
     literals: Vec<Lit>,
     starts: Vec<u32>,
+    /// By clause: where the last search for an open literal ended (after Gent, JAIR 2013).
+    searched: Vec<u32>,
     conflict: Option<usize>,
     refuted: bool,
     work: u64,
@@ -54,6 +58,7 @@ impl Propagator {
             long: vec![Vec::new(); lits],
             literals: Vec::with_capacity(cnf.literal_count()),
             starts: vec![0],
+            searched: vec![2; cnf.clause_count()],
             conflict: None,
             refuted: false,
             work: 0,
@@ -211,7 +216,12 @@ impl Propagator {
             if self.truth[watch.other.index()] {
                 return true;
             }
-            if let Some(open) = (2..clause.len()).find(|&at| !self.truth[(!clause[at]).index()]) {
+            let (is_long, is_open) = (clause.len() > LONG_CLAUSE, |&at: &usize| !self.truth[(!clause[at]).index()]);
+            let first = if is_long { self.searched[index] as usize } else { 2 };
+            if let Some(open) = (first..clause.len()).find(is_open).or_else(|| (2..first).find(is_open)) {
+                if is_long {
+                    self.searched[index] = open as u32;
+                }
                 clause.swap(1, open);
                 self.long[(!clause[1]).index()].push(*watch);
                 return false;
@@ -232,6 +242,22 @@ impl Propagator {
 mod tests {
     use super::*;
     use crate::random_cnf::{propagated, random_cnf, random_lits};
+
+    #[test]
+    fn a_long_clause_gives_its_last_open_literal_in_any_order() {
+        let (mut rng, mut cnf) = (fastrand::Rng::with_seed(1), Cnf::new(3 * LONG_CLAUSE));
+        let mut lits: Vec<Lit> = cnf.vars().map(Var::positive).collect();
+        cnf.add_clause(lits.iter().copied());
+        let mut propagator = Propagator::new(&cnf);
+        for _ in 0..200 {
+            rng.shuffle(&mut lits);
+            for &lit in &lits[1..] {
+                assert!(propagator.value(lits[0].var()).is_none() && propagator.assume(!lit));
+            }
+            assert!(propagator.is_true(lits[0]));
+            propagator.undo_to(0);
+        }
+    }
 
     #[test]
     fn it_derives_what_sweeping_derives_and_each_step_has_its_premises() {

@@ -27,34 +27,43 @@ pub struct Mean {
     pub mean: Number,
 }
 
+/// Some products, and the value that they have.
+type Share = (ProductSet, Option<f64>);
+
+fn within(shares: &[Share], products: &ProductSet) -> Vec<Share> {
+    shares.iter().map(|(own, value)| (own.intersection(products), *value)).filter(|it| !it.0.is_empty()).collect()
+}
+
 /// The greatest change comes first. A feature that all products agree on has no effect.
 pub(crate) fn effects(subject: &Subject, measures: &[Measure<ProductSet>]) -> Vec<Effect> {
     let Subject { model, space, budget, .. } = subject;
-    let mean = |(choice, products): (serde_json::Value, ProductSet)| {
+    let whole: Vec<Share> = measures.iter().map(|measure| (measure.products.clone(), measure.value)).collect();
+    let mean = |(choice, shares): (serde_json::Value, Vec<Share>)| {
         let (mut sum, mut total) = (0.0, 0.0);
-        for measure in measures {
-            let count = space.count(&measure.products.intersection(&products), budget)?.to_f64().value();
-            if count > 0.0 {
-                (sum, total) = (sum + count * measure.value?, total + count);
-            }
+        for (products, value) in shares {
+            let count = space.count(&products, budget)?.to_f64().value();
+            (sum, total) = (sum + count * value?, total + count);
         }
         Some(Mean { choice, mean: Number(significant(sum / total, 9)) }).filter(|_| total > 0.0)
     };
     let booleans = model.boolean_features().map(|(position, feature)| {
-        (feature.name.clone(), [false, true].map(|has| (has.into(), space.having(position, has))).to_vec())
+        (
+            feature.name.clone(),
+            [false, true].map(|has| (has.into(), within(&whole, &space.having(position, has)))).to_vec(),
+        )
     });
     let integers = model.quantities.iter().filter(|it| it.bits.len() <= MAX_BITS).map(|quantity| {
-        let mut choices = vec![(0, space.having(quantity.owner.index(), true))];
+        let mut choices = vec![(0, within(&whole, &space.having(quantity.owner.index(), true)))];
         for bit in &quantity.bits {
             let halves = [false, true].map(|has| space.having(bit.index(), has));
-            let split = choices.iter().flat_map(|(high, products)| {
-                (0..).zip(&halves).map(move |(low, half)| (2 * high + low, products.intersection(half)))
+            let split = choices.iter().flat_map(|(high, shares)| {
+                (0..).zip(&halves).map(move |(low, half)| (2 * high + low, within(shares, half)))
             });
             choices = split.filter(|choice| !choice.1.is_empty()).collect();
         }
         (
             quantity.name.clone(),
-            choices.into_iter().map(|(offset, products)| ((quantity.min + offset).into(), products)).collect(),
+            choices.into_iter().map(|(offset, shares)| ((quantity.min + offset).into(), shares)).collect(),
         )
     });
     let effect = |(feature, choices): (String, Vec<_>)| {

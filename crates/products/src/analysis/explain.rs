@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use kindred_source::{Budget, Limit};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::rotation::Rotation;
 use crate::finder::ask;
 use crate::renumbering::Renumbering;
 use crate::work::{Meter, allowance};
@@ -151,12 +152,12 @@ impl<'a> Explainer<'a> {
 
         let mut solver = Solver::new(&cnf, self.budget);
         let mut kept = switches;
-        let mut tested = 0;
-        while tested < kept.len() {
+        let mut rotation = Rotation::new(&cnf, reasons.len());
+        while let Some(tested) = kept.iter().position(|&switch| !rotation.is_needed(switch)) {
             let left_out = kept.remove(tested);
             if ask(&mut solver, &kept, self.budget)? {
+                rotation.follow(solver.model(), left_out, &kept);
                 kept.insert(tested, left_out);
-                tested += 1;
             } else {
                 let core: FxHashSet<Lit> = solver.core().collect();
                 kept.retain(|switch| core.contains(switch));

@@ -5,6 +5,7 @@
 mod configure;
 mod explain;
 mod redundant;
+mod rotation;
 #[cfg(test)]
 mod tests;
 

@@ -139,6 +139,11 @@ impl Space {
                 [false, true].map(|bit| (2 * high + i64::from(bit), fixed(bdds, sides, level, bit)))
             });
             possible = halves.filter(|half| half.1 != [Bdd::FALSE; 2]).collect();
+            if matches!(value.domain, Domain::Integers { .. }) {
+                // Of a range of numbers that lies outside the set, only the ends matter to a comparison.
+                let ranges = possible.chunk_by(|a, b| a.1[0] == Bdd::FALSE && b.1[0] == Bdd::FALSE);
+                possible = ranges.flat_map(|range| range.iter().step_by((range.len() - 1).max(1))).copied().collect();
+            }
         }
         let mut groups: Vec<(Sides, Vec<i64>)> = Vec::new();
         for &(position, own) in possible.iter().filter(|it| it.1[0] != Bdd::FALSE) {

@@ -19,6 +19,8 @@ const COMBINE_WORK: u64 = 20_000_000;
 /// The counter's allowance: a count is a detail of a verdict, which must not wait long for it.
 const COUNTER_WORK: u64 = 1_000_000_000;
 const EARLY_COUNTER_WORK: u64 = 100_000_000;
+/// Once the count of one set has been given up, a report must not wait as long for each of the others.
+const LATE_COUNTER_WORK: u64 = 30_000_000;
 const MANY_UNMENTIONED: usize = 300;
 /// A set with more cubes is given to the counter as clauses.
 const MAX_CUBES: u64 = 2000;
@@ -144,7 +146,12 @@ impl Space {
         let (clauses, new_vars) = self.simplified(set, budget)?.clauses(true, &self.order.var_at, cnf.var_count());
         (0..new_vars).for_each(|_| _ = cnf.new_var());
         clauses.into_iter().for_each(|clause| cnf.add_clause(clause));
-        Some(Circuit::compile_within(&cnf, budget, COUNTER_WORK).ok()?.count().clone())
+        let work = if self.has_hard_sets.get().is_some() { LATE_COUNTER_WORK } else { COUNTER_WORK };
+        let circuit = Circuit::compile_within(&cnf, budget, work);
+        if matches!(circuit, Err(Limit::Work)) {
+            self.has_hard_sets.get_or_init(|| ());
+        }
+        Some(circuit.ok()?.count().clone())
     }
 
     /// One product for each of the first elements, with the values by level.

@@ -91,6 +91,8 @@ pub struct Space {
     counter: OnceLock<Option<Counter>>,
     /// Whether each element is just one product. It is known once all have been counted.
     is_one_to_one: OnceLock<bool>,
+    /// Set once the count of a set has been given up.
+    has_hard_sets: OnceLock<()>,
 }
 
 impl Space {
@@ -141,6 +143,7 @@ impl Space {
             budget: budget.clone(),
             whole: OnceLock::new(),
             is_one_to_one: OnceLock::new(),
+            has_hard_sets: OnceLock::new(),
             counter: counter.map_or_else(OnceLock::new, |counter| Some(counter).into()),
         })
     }
