@@ -163,7 +163,7 @@ fn hiding_an_action_does_not_pair_each_state_with_each() {
     let text = "action up(0..1), down(0..1)  var n: [2] 0..9
                 machine M { state S { for i in 0..1 do up(i) if n[i] < 9 { n[i] += 1 }
                                       for i in 0..1 do down(i) if n[i] > 0 { n[i] -= 1 } } }";
-    assert_eq!(Desk::with(&[("m.kin", text)]).json("refines m.kin m.kin --hide up", 0)["results"][0]["states"], 100);
+    assert_eq!(Desk::with(&[("m.kin", text)]).json("refines m.kin m.kin --hide up", 0)["results"][0]["states"], 200);
 }
 
 #[test]

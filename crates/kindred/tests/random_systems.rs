@@ -262,12 +262,27 @@ fn wins(strategy: &Strategy<ProductSet>, round: usize, states: [usize; 2], sides
     })
 }
 
+/// Interleaves a silent step that all products have, which is confluent wherever the copy after it is whole.
+fn with_silent_twin(lines: &[String], states: usize, rng: &mut Rng) -> Vec<String> {
+    let copy = |line: &String| {
+        let (ends, label) = line.split_once(" [")?;
+        let ends: Option<Vec<usize>> = ends.split(" -> ").map(|end| end.parse().ok()).collect();
+        ends.map(|ends| format!("{} -> {} [{label}", ends[0] + states, ends[1] + states))
+    };
+    let copies = lines.iter().filter_map(copy).filter(|_| rng.u8(..8) > 0);
+    let silent = (0..states).map(|state| format!("{state} -> {} [label=\" | True\"]\n", state + states));
+    silent.chain(copies).chain(lines.iter().cloned()).collect()
+}
+
 #[test]
 fn simulation_and_bisimulation() {
     let (mut holding, mut failing) = (0, 0);
-    for seed in 0..600 {
+    for seed in 0..1200 {
         let (mut rng, mut sources) = (Rng::with_seed(seed), Sources::default());
-        let (mut lines, states, features) = transitions(seed, &mut rng);
+        let (mut lines, mut states, features) = transitions(seed, &mut rng);
+        if seed >= 600 {
+            (lines, states) = (with_silent_twin(&lines, states, &mut rng), 2 * states);
+        }
         let first = system(&mut sources, &lines);
         for _ in 0..rng.usize(..3) {
             let position = rng.usize(..states);
@@ -276,7 +291,7 @@ fn simulation_and_bisimulation() {
         rng.shuffle(&mut lines);
         let second = system(&mut sources, &lines);
         let hidden = Vec::from_iter((rng.u8(..3) == 0).then(|| "b".to_owned()));
-        let rules = Comparison { both_ways: rng.bool(), is_weak: rng.bool(), hidden };
+        let rules = Comparison { both_ways: rng.bool(), is_weak: rng.bool() || seed >= 600, hidden };
         let fixed = Vec::from_iter((features > 0 && rng.u8(..4) == 0).then(|| ("f0".to_owned(), true)));
         let specification = Variant { family: &second, fixed: &fixed };
         let found =

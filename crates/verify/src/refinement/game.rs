@@ -45,6 +45,11 @@ impl<'a, S: Sets> Game<'a, S> {
     }
 
     pub fn play(mut self, products: S::Set, most_strategies: usize) -> Result<Refined<S::Set>, Limit> {
+        if self.rules.is_weak {
+            for answering in &mut self.players[usize::from(!self.rules.both_ways)..] {
+                answering.find_rests(&mut self.sets, self.budget)?;
+            }
+        }
         let mut starts = Vec::new();
         for (own, ours) in self.players[0].graph.initial.clone() {
             for (other, theirs) in self.players[1].graph.initial.clone() {
@@ -194,10 +199,13 @@ impl<'a, S: Sets> Game<'a, S> {
             let Some(&(_, challenge)) = loss else { break };
             let ((step, replies), mut answers) = (self.exchange(position, challenge), Vec::new());
             products = self.sets.and(products, step.products);
+            let other = 1 - challenge.0;
+            let rest = self.players[other].rest(self.states(position)[other]);
             for reply in replies.iter() {
                 if self.sets.overlap(reply.products, witness) {
                     let next = self.position(pair(challenge.0, step.target, reply.target));
-                    answers.push((reply.shown, visited.insert_full(next).0));
+                    let to_rest = rest.filter(|it| it.0 == reply.target).map(|it| it.1);
+                    answers.push((reply.shown.or(to_rest), visited.insert_full(next).0));
                 } else {
                     products = self.sets.minus(products, reply.products);
                 }

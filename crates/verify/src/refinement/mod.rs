@@ -4,6 +4,7 @@
 //! Each pair has the set of products in which the challenger can force a step that has no answer.
 
 mod game;
+mod inert;
 mod player;
 
 use kindred_model::Model;

@@ -7,9 +7,11 @@ use indexmap::{IndexMap, IndexSet};
 use kindred_model::Model;
 use kindred_products::Sets;
 use kindred_semantics::Move;
+use kindred_source::{Budget, Limit};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Comparison;
+use super::inert::{Rests, rests};
 use crate::unfolded::{Unfolded, UnfoldedStep};
 
 /// The actions of both sides. `None` is the silent one.
@@ -31,6 +33,8 @@ pub struct Player<S: Sets> {
     pub graph: Unfolded<S::Set>,
     /// By state and step.
     pub actions: Vec<Vec<Action>>,
+    /// Empty unless the relation is weak.
+    rests: Rests,
     known: FxHashMap<(usize, Action), Answers<S::Set>>,
 }
 
@@ -53,7 +57,27 @@ impl<S: Sets> Player<S> {
             step.action.filter(|_| !comparison.hidden.contains(name)).map(|own| shared[own])
         };
         let actions = graph.states.iter().map(|state| state.steps.iter().map(action).collect()).collect();
-        Self { actions, graph, known: FxHashMap::default() }
+        Self { actions, graph, rests: Vec::new(), known: FxHashMap::default() }
+    }
+
+    pub fn find_rests(&mut self, sets: &mut S, budget: &Budget) -> Result<(), Limit> {
+        self.rests = rests(&self.graph, &self.actions, sets, budget)?;
+        Ok(())
+    }
+
+    /// Where the silent steps that give up no choice lead, if there are any, and the last of them.
+    pub fn rest(&self, state: usize) -> Option<(usize, Move)> {
+        *self.rests.get(state)?
+    }
+
+    /// Lets each reply go on to its rest, where many of them meet.
+    fn settle(&self, replies: &mut Replies<S::Set>, keeps_move: bool, sets: &mut S) {
+        for mut reply in std::mem::take(replies).into_values() {
+            if let Some((target, last)) = self.rest(reply.target) {
+                reply = Reply { target, shown: if keeps_move { reply.shown } else { Some(last) }, ..reply };
+            }
+            join(replies, reply, sets);
+        }
     }
 
     /// The single steps with this action that follow a reply.
@@ -97,12 +121,14 @@ impl<S: Sets> Player<S> {
 
     /// In a simulation, silent steps after an answer only give up choices, so where they lead is left out.
     pub fn replies(&mut self, state: usize, action: Action, rules: &Comparison, sets: &mut S) -> Answers<S::Set> {
+        let looks_ahead = rules.is_weak && (action.is_some() || rules.both_ways);
+        let state = self.rest(state).filter(|_| looks_ahead).map_or(state, |(rest, _)| rest);
         if let Some(known) = self.known.get(&(state, action)) {
             return known.clone();
         }
         let stay = Reply { target: state, products: self.graph.states[state].reached, shown: None };
         let mut replies = Replies::from_iter([(state, stay)]);
-        if rules.is_weak && (action.is_some() || rules.both_ways) {
+        if looks_ahead {
             self.close(&mut replies, false, sets);
         }
         if action.is_some() || !rules.is_weak {
@@ -111,9 +137,13 @@ impl<S: Sets> Player<S> {
             }
             if rules.is_weak && rules.both_ways {
                 self.close(&mut replies, true, sets);
-            } else if rules.is_weak {
-                self.thin(&mut replies, sets);
             }
+        }
+        if looks_ahead {
+            self.settle(&mut replies, action.is_some(), sets);
+        }
+        if looks_ahead && !rules.both_ways {
+            self.thin(&mut replies, sets);
         }
         self.known.entry((state, action)).or_insert(replies.into_values().collect()).clone()
     }
