@@ -61,3 +61,28 @@ fn named_states_keep_their_names() {
     desk.run("explore m.dot -o g.dot", 0);
     assert!(desk.get("g.dot").contains("1 [label=\"busy\"];"), "{}", desk.get("g.dot"));
 }
+
+/// Guards that start with `x == CONSTANT` are searched, and those that start with `x + y - y` are tried in turn.
+#[test]
+fn a_state_with_many_choices_has_the_same_graph_however_they_are_tested() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut choice = |number| {
+        let (key, more) = (rng.i32(-22..22), rng.choice(["", "&& A", "&& y == 1", "&& 1 / y == 1"]).unwrap());
+        let tested = if number % 70 == 69 { "y" } else { "KEY" };
+        format!("do go({number}) if {tested} == {key} {more} {{ x = {}; y = {} }}\n", rng.i32(-20..=20), rng.u8(..2))
+    };
+    let choices: String = (0..200).map(&mut choice).collect();
+    let model = format!(
+        "features A  action go(n: 0..200)  var x: -20..20  var y: 0..1 = 1
+        machine M {{ state S {{ {choices} else do go(200) {{ x = mod(x + 21, 41) - 20 }} }} }}"
+    );
+    let [searched, tried] = ["x", "x + y - y"].map(|key| {
+        let desk = Desk::with(&[("m.kin", &model.replace("KEY", key))]);
+        desk.run("explore m.kin -o g.aut", 0);
+        let check = |engine| desk.json(&format!("check m.kin --ltl '[] (x != 7)' --engine {engine}"), 1);
+        let violating = ["explicit", "symbolic"].map(|engine| check(engine)["results"][0]["violating"].take());
+        (desk.get("g.aut").replace(key, "x"), violating)
+    });
+    assert!(searched.0.lines().count() > 150);
+    assert_eq!(searched, tried);
+}

@@ -5,6 +5,7 @@
 
 use kindred_model::{Action, BinaryOp, Control, Edge, LocationId};
 
+use super::dispatch::Key;
 use super::{Lowering, Origin, Path, Scope};
 use crate::code::Block;
 use crate::program::{Holder, Move, ProblemKind, Purpose, Then};
@@ -107,14 +108,21 @@ impl Lowering<'_, '_> {
         ready.iter_mut().take(chained).for_each(|ready| *ready = Some(false.into()));
 
         let mut block = Block::default();
+        let mut cases = Vec::new();
         for index in (chained..edges.len()).chain((0..chained).rev()) {
             let (origin, edge) = (Origin { instance, location, edge: index }, &edges[index]);
             let rivals = if index < chained { &[][..] } else { &edge.yields_to };
             let barred = self.any_enabled(edges, rivals, &mut ready, is_indivisible);
             let condition = gate.clone().and(barred.not()).and(self.readiness(edge, Some(!is_indivisible)));
-            let otherwise = if index < chained { std::mem::take(&mut block) } else { Block::default() };
-            block.append(self.attempt(origin, condition, is_indivisible, otherwise));
+            if index < chained {
+                self.dispatch(&mut block, std::mem::take(&mut cases));
+                block = self.attempt(origin, condition, is_indivisible, block);
+            } else {
+                let key = Key::of(edge).filter(|_| !gate.is_fallible);
+                cases.push((key, self.attempt(origin, condition, is_indivisible, Block::default())));
+            }
         }
+        self.dispatch(&mut block, cases);
         block
     }
 

@@ -2,6 +2,7 @@
 
 mod channel;
 mod clocks;
+mod dispatch;
 mod effect;
 mod enabled;
 mod expr;
