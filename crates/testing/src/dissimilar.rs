@@ -174,9 +174,9 @@ impl Order {
                 let (mut sums, mut summed) = (vec![0.0; count], 0);
                 while let Some(&taken) = order.get_index(summed) {
                     sums.iter_mut().zip(&distances[taken]).for_each(|(sum, distance)| *sum += distance);
-                    summed += 1;
+                    (sums[taken], summed) = (f64::NEG_INFINITY, summed + 1);
                     if summed == order.len() {
-                        order.extend(farthest(sums.iter().copied().enumerate().filter(|it| !order.contains(&it.0))));
+                        order.extend(farthest(sums.iter().copied().enumerate().filter(|it| it.1.is_finite())));
                     }
                 }
             }

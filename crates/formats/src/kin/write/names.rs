@@ -1,7 +1,7 @@
 //! A name for each part of a model that no other part has, and that reads as a name.
 
 use kindred_model::{Model, Notation, Overflow, Type};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::kin::lexer::{is_word_character, quoted};
 use crate::kin::parse::ITEMS;
@@ -14,24 +14,27 @@ const KEYWORDS: &str = "true false if then else implies is in into as for on emi
 const BUILT_IN: &str = "self pid processes timeout deadlock accepting observed bool int real text channel min max abs \
     mod number len full matches can at clock";
 
+const FIRST_NUMBER: usize = 2;
+
 pub fn spelled(name: &str) -> String {
     let is_word = name.chars().all(is_word_character) && name.starts_with(|first: char| !first.is_numeric());
     let is_keyword = ITEMS.contains(&name) || KEYWORDS.split(' ').any(|keyword| keyword == name);
     if is_word && !is_keyword { name.to_owned() } else { quoted(name, '`') }
 }
 
+/// Each name with the first number that has not been tried after it.
 #[derive(Clone, Default)]
-pub struct Taken(FxHashSet<String>);
+pub struct Taken(FxHashMap<String, usize>);
 
 impl Taken {
     /// As it is written, with a number if it is taken here or in `outer`.
     pub fn fresh(&mut self, name: &str, outer: &[&Taken]) -> String {
-        let numbered = (2..).map(|number| format!("{name}_{number}"));
-        let mut candidates = std::iter::once(name.to_owned()).filter(|name| !name.is_empty()).chain(numbered);
-        let is_free = |name: &String| !self.0.contains(name) && !outer.iter().any(|outer| outer.0.contains(name));
-        let name = candidates.find(is_free).expect("there is no last number");
-        let written = spelled(&name);
-        self.0.insert(name);
+        let (mut fresh, mut number) = (name.to_owned(), self.0.get(name).copied().unwrap_or(FIRST_NUMBER));
+        while fresh.is_empty() || outer.iter().chain([&&*self]).any(|taken| taken.0.contains_key(&fresh)) {
+            (fresh, number) = (format!("{name}_{number}"), number + 1);
+        }
+        let written = spelled(&fresh);
+        self.0.extend([(name.to_owned(), number), (fresh, FIRST_NUMBER)]);
         written
     }
 }
@@ -59,7 +62,8 @@ fn types(model: &Model) -> impl Iterator<Item = Type> {
 impl Names {
     pub fn new(model: &Model) -> Self {
         let features = model.features.iter().map(|feature| feature.name.as_str());
-        let mut global = Taken(BUILT_IN.split(' ').chain(features).map(str::to_owned).collect());
+        let mut global =
+            Taken(BUILT_IN.split(' ').chain(features).map(|name| (name.to_owned(), FIRST_NUMBER)).collect());
         let mut enumerations = Vec::new();
         for (position, enumeration) in model.enumerations.iter().enumerate() {
             let is_own = |ty: &Type| matches!(ty.notation, Notation::Enumeration(id) if id.index() == position);

@@ -181,7 +181,7 @@ impl<'a> Flattener<'a, '_> {
             it.name.text == name.text
                 || matches!(it.body, Body::Automaton(_)) && name.text.strip_prefix("stdi_") == Some(&it.name.text)
         };
-        let mut fault = unknown("process", name, processes.iter().map(|it| it.name.text.as_str()));
+        let mut fault = None;
         for process in processes.iter().filter(is_named) {
             let lowerer = &mut *self.lowerer;
             let carries = |(gate, &action): (&crate::torxakis::syntax::Declared, &ActionId)| {
@@ -193,8 +193,8 @@ impl<'a> Flattener<'a, '_> {
             let counts = (process.gates.len(), process.parameters.len());
             if counts != (actions.len(), arguments.len()) || !process.gates.iter().zip(&actions).all(carries) {
                 let message = format!("these are not the channels and parameters of `{}`", name.text);
-                fault = error(name.span, message, "compare their number and types")
-                    .label(process.name.span, "defined here");
+                let error = error(name.span, message, "compare their number and types");
+                fault = Some(error.label(process.name.span, "defined here"));
                 continue;
             }
             let types = lowerer.typed_names(&process.parameters)?;
@@ -210,10 +210,10 @@ impl<'a> Flattener<'a, '_> {
                         Rc::new(process.gates.iter().map(|it| it.name.text.as_str()).zip(actions).collect()),
                     ));
                 }
-                Err(error) => fault = error,
+                Err(error) => fault = Some(error),
             }
         }
-        Err(fault)
+        Err(fault.unwrap_or_else(|| unknown("process", name, processes.iter().map(|it| it.name.text.as_str()))))
     }
 
     fn called<T>(&mut self, name: &Name, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
