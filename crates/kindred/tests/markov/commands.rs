@@ -181,6 +181,31 @@ fn a_large_stiff_chain_has_a_long_run() {
 }
 
 #[test]
+fn long_time_bounds_have_the_values_of_their_closed_forms() {
+    let flips =
+        "ctmc module m x : [0..1]; [] x=0 -> 3 : (x'=1); [] x=1 -> 1 : (x'=0); endmodule rewards x=1 : 1; endrewards";
+    let forks = "ctmc module m x : [0..2]; [] x=0 -> 1 : (x'=1) + 3 : (x'=2); endmodule rewards x=0 : 1; endrewards";
+    // It has not settled at the shortest bound.
+    let stiff = "ctmc module m x : [0..2]; [] x<2 -> (x'=1-x); [] x<2 -> 0.0001 : (x'=2); endmodule";
+    for time in [2e4, 1e7, 1e15] {
+        let cases = [
+            (flips, format!("P=? [ F[{time},{time}] x=1 ]"), 0.75),
+            (flips, format!("R=? [ C<={time} ]"), 0.75 * time - 0.1875),
+            (forks, format!("P=? [ F<={time} x=1 ]"), 0.25),
+            (forks, format!("R=? [ C<={time} ]"), 0.25),
+            (stiff, format!("P=? [ F<={time} x=2 ]"), 1.0 - f64::exp(-time / 1e4)),
+        ];
+        for (model, query, truth) in cases {
+            assert_near(&results("a.sm", model, &[&query.replace("1000000000000000", "1e15")], "", 0)[0], truth);
+        }
+    }
+    let rare = stiff.replace("0.0001", "1e-7") + " rewards x<2 : 1; endrewards";
+    let found = results("a.sm", &rare, &["P=? [ F<=1e7 x=2 ]", "R=? [ C<=1e7 ]"], "", 0);
+    assert_near(&found[0], 1.0 - f64::exp(-1.0));
+    assert_near(&found[1], 1e7 * (1.0 - f64::exp(-1.0)));
+}
+
+#[test]
 fn the_bounds_0_and_1_do_not_depend_on_rounding() {
     let model = "ctmc module m x : [0..1]; [] x=0 -> 100 : (x'=1); endmodule";
     let queries = ["P>=1 [ F<=50 x=1 ]", "P>0 [ G<=50 x=0 ]", "P>=1 [ F x=1 ]", "P>0 [ F<=0 x=1 ]"];

@@ -13,6 +13,7 @@ mod long_run;
 mod policy;
 mod qualitative;
 mod reach;
+mod squaring;
 mod steps;
 mod system;
 mod transient;
