@@ -7,6 +7,7 @@ mod designs;
 mod engines;
 mod families;
 mod feature_models;
+mod growth;
 mod live;
 mod markov;
 mod measure;
@@ -85,6 +86,8 @@ enum Suite {
     Purposes,
     /// Steps a second against a Rust adapter
     Pace,
+    /// Every command on generated inputs of three sizes
+    Growth,
 }
 
 #[derive(Parser)]
@@ -93,7 +96,7 @@ struct Bench {
     /// The suites to run [default: all]
     suites: Vec<Suite>,
     /// The folder that holds the models, in one subfolder for each kind
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", default_value = "corpus")]
     corpus: PathBuf,
     /// Only the models whose name contains this
     #[arg(long, value_name = "TEXT", default_value = "")]
@@ -151,12 +154,13 @@ impl Bench {
             Suite::Faults => live::faults(self),
             Suite::Purposes => live::purposes(self),
             Suite::Pace => live::pace(self),
+            Suite::Growth => growth::run(self),
         })
     }
 
     fn kindred(&self) -> Result<Command> {
         let built = std::env::current_exe()?.with_file_name("../release/kindred");
-        Ok(Command::new(self.kindred.as_ref().unwrap_or(&built)))
+        Ok(Command::new(self.kindred.as_ref().map_or(Ok(built), std::path::absolute)?))
     }
 
     fn timer(&self) -> Timer {

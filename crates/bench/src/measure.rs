@@ -1,7 +1,8 @@
-//! Wall time and peak memory of whole processes.
+//! Time and peak memory of whole processes.
 
 use std::io::{self, Read, Seek};
-use std::process::{Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,10 @@ const LONG_ENOUGH: f64 = 4.0;
 #[derive(Clone, Debug)]
 pub struct Run {
     pub seconds: f64,
+    /// Of all threads, in the program and in the kernel.
+    pub cpu_seconds: f64,
     pub megabytes: f64,
+    pub status: ExitStatus,
     pub stdout: String,
 }
 
@@ -53,8 +57,9 @@ impl Timer {
         });
         // SAFETY: `rusage` is plain numbers, for which zero is valid.
         let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
-        // SAFETY: the status may be null, and `usage` outlives the call.
-        if unsafe { libc::wait4(child, std::ptr::null_mut(), 0, &mut usage) } != child {
+        let mut status = 0;
+        // SAFETY: `status` and `usage` outlive the call.
+        if unsafe { libc::wait4(child, &mut status, 0, &mut usage) } != child {
             return Err(io::Error::last_os_error().into());
         }
         let seconds = started.elapsed().as_secs_f64();
@@ -68,8 +73,23 @@ impl Timer {
         // Linux counts in KiB, and macOS in bytes.
         let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
         let megabytes = usage.ru_maxrss as f64 * unit / 1e6;
-        Ok(Some(Run { seconds, megabytes, stdout: String::from_utf8_lossy(&bytes).into_owned() }))
+        let (status, stdout) = (ExitStatus::from_raw(status), String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Some(Run { seconds, cpu_seconds: cpu_seconds(&usage), megabytes, status, stdout }))
     }
+}
+
+fn cpu_seconds(usage: &libc::rusage) -> f64 {
+    [usage.ru_utime, usage.ru_stime].iter().map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6).sum()
+}
+
+/// The processor time that this process has used so far.
+pub fn own_cpu_seconds() -> f64 {
+    // SAFETY: `rusage` is plain numbers, for which zero is valid, and it outlives the call.
+    cpu_seconds(&unsafe {
+        let mut usage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    })
 }
 
 /// Whether `probe` succeeds. If not, says that the peer is missing.
