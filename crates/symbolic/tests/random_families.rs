@@ -11,11 +11,11 @@ use kindred_formats::{FeatureFormat, promela};
 use kindred_model::{Ctl, Ltl, Property, Quantifier, Requirement};
 use kindred_products::Space;
 use kindred_reference::Reference;
-use kindred_reference::random::{Construct, Knobs, Sample};
+use kindred_reference::random::{Construct, Knobs, Sample, arithmetic, queue};
 use kindred_source::{Budget, Limit, Sources};
 use kindred_symbolic::Task;
 use kindred_verify::{Approach, Doubt, Engine, Settings};
-use products::{assert_agrees, random_properties, seeds};
+use products::{assert_agrees, assert_only_b_fails, random_properties, seeds};
 
 const MOST_STATES: usize = 1500;
 
@@ -61,6 +61,7 @@ fn compare(seed: u64, knobs: &Knobs, engine: Engine) -> bool {
     let context = format!("seed {seed}, {settings:?}, {names:?}\n{}\n{}", sample.tvl, sample.promela);
     let task = Task { model, space, settings, work: 100_000_000, budget };
     let answers = task.check(&properties).unwrap_or_else(|error| panic!("{error}: {context}"));
+    assert_eq!(answers.len(), properties.len(), "{context}");
     for (property, answer) in properties.iter().zip(&answers) {
         let is_branching = matches!(property.requirement, Requirement::Ctl(_));
         assert!(
@@ -102,4 +103,23 @@ fn the_symbolic_engine() {
 #[test]
 fn abstraction_refinement() {
     compare_many(Engine::Cegar, 100);
+}
+
+fn assert_all_compute(generate: fn(u64) -> String, usual: u64) {
+    let (budget, settings) = (&Budget::default(), Settings { engine: Engine::Symbolic, ..Settings::default() });
+    for seed in seeds(usual) {
+        assert_only_b_fails(&generate(seed), |model, space, properties| {
+            Task { model, space, settings, work: 100_000_000, budget }.check(properties).unwrap()
+        });
+    }
+}
+
+#[test]
+fn every_operator_on_every_type() {
+    assert_all_compute(arithmetic, 10);
+}
+
+#[test]
+fn every_use_of_a_long_channel() {
+    assert_all_compute(queue, 6);
 }

@@ -11,11 +11,11 @@ use kindred_formats::{FeatureFormat, promela};
 use kindred_model::{Model, Property, Requirement};
 use kindred_products::{ProductSet, Representation, SetTask, Sets, Space};
 use kindred_reference::Reference;
-use kindred_reference::random::{Construct, Knobs, Sample};
+use kindred_reference::random::{Construct, Knobs, Sample, arithmetic, queue};
 use kindred_semantics::{Move, Taken};
 use kindred_source::{Budget, Sources};
 use kindred_verify::{Answer, Audience, Ending, Explored, NativeCode, Script, Settings, Trace, TraceStep, Walked};
-use products::{assert_agrees, random_properties, seeds};
+use products::{assert_agrees, assert_only_b_fails, random_properties, seeds};
 
 const MOST_STATES: usize = 1500;
 
@@ -117,6 +117,7 @@ fn compare(seed: u64, knobs: &Knobs, approximate: bool) -> bool {
     let answers =
         answers.unwrap_or_else(|_| panic!("{:?}, {context}", properties.iter().map(|it| &it.name).collect::<Vec<_>>()));
 
+    assert_eq!(answers.len(), properties.len(), "{context}");
     for (property, answer) in properties.iter().zip(&answers) {
         assert_eq!(answer.traces.is_empty(), answer.violating.is_empty(), "{}, {context}", property.name);
         assert!(!approximate || answer.doubt.is_some() || answer.violating == space.all(), "a pass: {context}");
@@ -187,4 +188,58 @@ fn approximate_searches_of_families() {
 fn approximate_searches_of_single_systems() {
     compare_seeds(&Knobs { features: 0, ..Knobs::default() }, 300, true);
     compare_seeds(&Knobs { features: 0, ..Knobs::for_reductions() }, 300, true);
+}
+
+fn assert_all_compute(generate: fn(u64) -> String, usual: u64) {
+    for seed in seeds(usual) {
+        for native in [NativeCode::Never, NativeCode::AtOnce] {
+            let settings = Settings { native, threads: 1, reduce: seed.is_multiple_of(2), ..Settings::default() };
+            assert_only_b_fails(&generate(seed), |model, space, properties| {
+                space.run(Check(model, properties, settings))
+            });
+        }
+    }
+}
+
+#[test]
+fn every_operator_on_every_type() {
+    assert_all_compute(arithmetic, 100);
+}
+
+#[test]
+fn every_use_of_a_long_channel() {
+    assert_all_compute(queue, 40);
+}
+
+fn assert_reductions_keep_failure(body: &str) {
+    let text = format!("typedef features {{ bool A; bool B }}\nfeatures f;\n{body}");
+    for reduce in [false, true] {
+        let settings = Settings { reduce, ..Settings::default() };
+        assert_only_b_fails(&text, |model, space, properties| space.run(Check(model, properties, settings)));
+    }
+}
+
+#[test]
+fn a_step_that_starts_locally_and_ends_shared_is_not_taken_alone() {
+    for block in ["atomic", "d_step"] {
+        for shared in ["x = l", "l++; x = l", "if :: l > 0 -> x = l :: else fi", "c!l"] {
+            let writer = format!("active proctype p() {{ byte l; {block} {{ l++; {shared} }}; l = x }}");
+            let reader = "active proctype q() { assert(x + len(c) > 0 || !f.B) }";
+            for [first, second] in [[&writer[..], reader], [reader, &writer]] {
+                assert_reductions_keep_failure(&format!("byte x; chan c = [1] of {{ byte }};\n{first}\n{second}"));
+            }
+        }
+    }
+}
+
+#[test]
+fn what_decides_whether_an_unread_value_faults_is_kept() {
+    for faulting in ["a[i]", "a[2]", "1 / (i - 2)", "1 % (i - 2)", "-a[i]", "a[i] + 1"] {
+        for guarded in ["g && #", "!g || #", "(g -> # : 0)", "(!g -> 0 : #)"] {
+            let value = guarded.replace('#', faulting);
+            assert_reductions_keep_failure(&format!(
+                "byte a[2], i, g, unread; init {{ i = 2; g = f.B; unread = ({value}) }}"
+            ));
+        }
+    }
 }

@@ -70,6 +70,14 @@ fn a_filter_can_be_written_in_braces() {
 }
 
 #[test]
+fn the_label_init_holds_in_the_initial_states_alone() {
+    let counts = |inside, outside| [(r#"filter(count, "init" & x<2)"#, inside), (r#"filter(count, !"init")"#, outside)];
+    assert_values("m.pm", FORK, &counts("1", "2"));
+    assert_values("m.pm", FORK, &[(r#"filter(max, P=? [ F x=2 ], "init")"#, "3/4")]);
+    assert_values("m.pm", &format!("{} init x<2 endinit", FORK.replace(" init 1", "")), &counts("2", "1"));
+}
+
+#[test]
 fn runs_are_quantified_where_a_finite_one_decides() {
     let queries =
         ["E [ F x=0 ]", "A [ G x>0 ]", "A [ X x!=1 ]", "A [ G E [ F x=2 ] ]", "E [ x=0 U x=2 ]", "A [ F x!=1 ]"];

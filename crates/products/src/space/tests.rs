@@ -47,6 +47,14 @@ impl SetTask for Evaluate<'_> {
             assert_eq!(S::from_words(|at| sets.or_words(S::word(picked, at), S::word(set, at))), set);
         }
         assert_eq!(sets.import(&sets.export(set)), set);
+        let (all, others) = (sets.all(), sets.minus(sets.all(), picked));
+        for (a, b) in [S::EMPTY, all, set, picked].into_iter().flat_map(|a| [(a, set), (set, a), (a, others)]) {
+            let [x, y, both, either, only] =
+                [a, b, sets.and(a, b), sets.or(a, b), sets.minus(a, b)].map(|set| sets.export(set));
+            assert_eq!(sets.overlap(a, b), !both.is_empty());
+            assert!(set == S::EMPTY || sets.has(b, picked) == sets.overlap(b, picked));
+            assert_eq!([both, either, only], [x.intersection(&y), x.union(&y), x.minus(&y)]);
+        }
         [set, picked].map(|set| sets.export(set))
     }
 }
@@ -252,4 +260,47 @@ fn long_expressions_are_exact_within_the_products() {
         }
     }
     assert!(found >= 15, "only {found} were found");
+}
+
+#[test]
+fn stored_sets_come_back_whole_or_not_at_all() {
+    let budget = Budget::default();
+    for seed in 0..200 {
+        let rng = &mut Rng::with_seed(seed);
+        let model = random_models::model(rng, 8);
+        let vars: Vec<Var> = model.feature_vars().collect();
+        let (&unmentioned, mentioned) = vars.split_first().unwrap();
+        let Ok(space) = Space::new(&model, mentioned, None, &budget) else { continue };
+        let [set, _] = space.run(Evaluate(&random_models::formula(rng, mentioned, 3), mentioned));
+        let stored = space.export(&set);
+        assert_eq!(space.import(&stored), Some(set), "seed {seed}");
+
+        let next = stored.nodes.len() + 2;
+        assert_eq!(space.import(&SetNodes { root: next, ..stored.clone() }), None, "seed {seed}");
+        let cyclic = mentioned.iter().flat_map(|&var| [(var, next, 0), (var, 0, next)]);
+        for node in cyclic.chain([(unmentioned, 0, 1), (Var::new(model.var_count()), 0, 1)]) {
+            let damaged = SetNodes { nodes: [&stored.nodes[..], &[node]].concat(), root: next };
+            assert_eq!(space.import(&damaged), None, "seed {seed}, {node:?}");
+        }
+    }
+}
+
+#[test]
+fn parts_are_even_and_hold_each_element_once() {
+    let budget = Budget::default();
+    for seed in 0..200 {
+        let rng = &mut Rng::with_seed(seed);
+        let model = random_models::model(rng, 8);
+        let mentioned: Vec<Var> = model.feature_vars().filter(|_| rng.u8(..4) > 0).collect();
+        let Ok(space) = Space::new(&model, &mentioned, None, &budget) else { continue };
+        let (count, mut rest) = (rng.usize(1..=7), space.all());
+        let least = space.elements() / count;
+        for part in (0..count).filter_map(|index| space.part(index, count)) {
+            let [set, _] = space.run(Evaluate(&part, &mentioned));
+            let size = set.0.count(&space.levels);
+            assert!(set.minus(&rest).is_empty() && size >= least && size <= &least + UBig::ONE, "seed {seed}");
+            rest = rest.minus(&set);
+        }
+        assert!(rest.is_empty(), "seed {seed}");
+    }
 }

@@ -3,11 +3,16 @@
 //! Values stay below 3 and processes are few, so most models have some hundred states and few have
 //! more than some ten thousand. Spin accepts nearly all of those that have no features.
 
+mod arithmetic;
 mod expressions;
 mod program;
+mod queues;
 mod statements;
 
 use fastrand::Rng;
+
+pub use arithmetic::arithmetic;
+pub use queues::queue;
 
 /// Each model uses about half of the constructs that its knobs allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

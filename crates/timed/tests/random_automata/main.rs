@@ -8,7 +8,7 @@ mod ticks;
 
 use fastrand::Rng;
 use kindred_formats::uppaal;
-use kindred_model::Property;
+use kindred_model::{Ctl, Property, Requirement};
 use kindred_products::{FeatureModel, Representation, Space};
 use kindred_source::{Budget, Sources};
 use kindred_timed::{Check, Explore};
@@ -39,6 +39,7 @@ fn compare(seed: u64) -> [usize; 2] {
         format!("sup{{{p}}}: x0"),
         format!("inf{{{p}}}: x1"),
         format!("E<> {timed_p}"),
+        format!("E[] !({q})"),
     ];
 
     let (mut sources, features, text) = (Sources::default(), FeatureModel::free(FEATURES), network.text());
@@ -48,7 +49,17 @@ fn compare(seed: u64) -> [usize; 2] {
         let file = sources.add("query", query);
         automata.query(&sources, file).unwrap()
     };
-    let properties: Vec<Property> = queries.iter().map(&mut property).collect();
+    let mut properties: Vec<Property> = queries.iter().map(&mut property).collect();
+    // One query is asked again in another form, as languages other than UPPAAL's can.
+    let (again, is_negated) = ([0, 1, 3, 8, 9][rng.usize(..5)], rng.bool());
+    let Requirement::Ctl(formula) = properties[again].requirement.clone() else { panic!("{}", queries[again]) };
+    let not = |formula| Ctl::Not(Box::new(formula));
+    let form = match formula.as_ltl() {
+        _ if is_negated => Requirement::Ctl(not(formula)),
+        Some(linear) if rng.bool() => Requirement::Ltl(linear),
+        _ => Requirement::Ctl(not(not(formula))),
+    };
+    properties.push(Property::new("again", form));
     let space = Space::new(&features, &features.feature_vars().collect::<Vec<_>>(), None, &Budget::default()).unwrap();
     let native = if seed.is_multiple_of(40) { NativeCode::AtOnce } else { NativeCode::Never };
     let settings = Settings {
@@ -107,7 +118,9 @@ fn compare(seed: u64) -> [usize; 2] {
             }
             counts[usize::from(is_violated)] += 1;
         }
-        assert_ne!(space.contains(&answers[8].violating, &product), space.contains(&answers[1].violating, &product));
+        let violates = |query: usize| space.contains(&answers[query].violating, &product);
+        assert!(violates(8) != violates(1) && violates(9) != violates(3), "seed {seed}, {product:?}\n{text}");
+        assert_eq!(violates(10), violates(again) != is_negated, "seed {seed}, {product:?}, {again}\n{text}");
 
         let values = |clock: usize| states().filter(|it| ticks.holds(it.1, &here)).map(move |it| it.1.clocks[clock]);
         for (answer, expected) in
@@ -130,4 +143,29 @@ fn zones_agree_with_whole_units_of_time() {
     let seeds = std::env::var("KINDRED_SEEDS").map_or(600, |seeds| seeds.parse().unwrap());
     let [held, violated] = (0..seeds).chain(RARE_SEEDS).map(compare).fold([0; 2], |[a, b], [c, d]| [a + c, b + d]);
     assert!(held > violated / 4 && violated > held / 4, "{held} held and {violated} were violated");
+}
+
+/// A variable gets only the bits that it needs, so a bound that outlived its guard would cut values short.
+#[test]
+fn a_guard_bounds_a_variable_only_until_it_is_written() {
+    for (guard, updates, expected) in [
+        ("n < 1", "n = n + 5, m = n", 5),
+        ("n == 0", "n = n - 3, n = n * 3, m = n", -9),
+        ("n <= 0 && m <= 0", "m = 20, n = m, m = m + n", 40),
+        ("!(n > 0)", "x = 0, n = 7, m = n + 1", 8),
+    ] {
+        let text = format!(
+            "<nta><declaration>int n, m; clock x;</declaration><template><name>P</name>\
+             <location id=\"0\"/><location id=\"1\"/><init ref=\"0\"/><transition><source ref=\"0\"/><target ref=\"1\"/>\
+             <label kind=\"guard\"><![CDATA[{guard}]]></label><label kind=\"assignment\">{updates}</label>\
+             </transition></template><system>system P;</system></nta>"
+        );
+        let (mut sources, features, budget) = (Sources::default(), FeatureModel::free(FEATURES), &Budget::default());
+        let (file, query) = (sources.add("edge.xml", &text), sources.add("query", &format!("A[] m != {expected}")));
+        let mut automata = uppaal::read(&sources, file, None, &[]).unwrap();
+        let properties = &[automata.query(&sources, query).unwrap()];
+        let space = Space::new(&features, &[], None, budget).unwrap();
+        let answers = space.run(Check { model: automata.model(), properties, settings: Settings::default(), budget });
+        assert_eq!(answers.unwrap()[0].violating, space.all(), "{guard}: {updates}");
+    }
 }

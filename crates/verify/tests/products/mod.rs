@@ -3,10 +3,10 @@
 use fastrand::Rng;
 use kindred_formats::promela;
 use kindred_model::{Mark, Model, Property, Requirement};
-use kindred_products::{ProductSet, Space};
+use kindred_products::{FeatureModel, ProductSet, Space};
 use kindred_reference::random::Sample;
 use kindred_reference::{Fairness, Reference, Run, Verdict};
-use kindred_source::Sources;
+use kindred_source::{Budget, Sources};
 use kindred_verify::{Answer, Doubt, Ending, Settings, Trace};
 
 /// Those of `KINDRED_SEEDS`, or else the first few.
@@ -38,6 +38,16 @@ pub fn random_properties(
     rng.shuffle(&mut all);
     all.truncate(if rng.bool() { 1 } else { rng.usize(2..=6) });
     all
+}
+
+/// `check` finds that the model, whose features are `A` and `B`, is unsafe for exactly the products with `B`.
+pub fn assert_only_b_fails(text: &str, check: impl Fn(&Model, &Space, &[Property]) -> Vec<Answer<ProductSet>>) {
+    let (mut sources, features) = (Sources::default(), FeatureModel::free(["A", "B"]));
+    let file = sources.add("model.pml", text);
+    let model = promela::read(&mut sources, file, &promela::Options::default()).unwrap().model;
+    let space = Space::new(&features, &features.feature_vars().collect::<Vec<_>>(), None, &Budget::default()).unwrap();
+    let answer = &check(&model, &space, &[Property::new("safety", Requirement::Safety)])[0];
+    assert!(answer.violating == space.having(1, true) && answer.doubt.is_none(), "{answer:?}\n{text}");
 }
 
 pub fn assert_agrees(
@@ -122,6 +132,7 @@ fn is_witness(
     match (&trace.ending, requirement) {
         (Ending::Problem(_), _) => run.fails || run.ends_in_fault,
         (Ending::Deadlock(_), _) => run.ends_in_deadlock,
+        (Ending::Stutter(_), Requirement::Safety | Requirement::NoDeadlock) => false,
         (_, Requirement::Ltl(formula)) => is_fair && run.violates(formula),
         (_, Requirement::Progress) => is_fair && !run.loop_passes(Mark::Progress),
         (_, Requirement::NoAcceptCycle) => is_fair && run.loop_passes(Mark::Accept),
