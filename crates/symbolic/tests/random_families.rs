@@ -9,7 +9,7 @@ mod products;
 use fastrand::Rng;
 use kindred_formats::{FeatureFormat, promela};
 use kindred_model::{Ctl, Ltl, Property, Quantifier, Requirement};
-use kindred_products::Space;
+use kindred_products::{FeatureModel, Space};
 use kindred_reference::Reference;
 use kindred_reference::random::{Construct, Knobs, Sample, arithmetic, queue};
 use kindred_source::{Budget, Limit, Sources};
@@ -122,4 +122,31 @@ fn every_operator_on_every_type() {
 #[test]
 fn every_use_of_a_long_channel() {
     assert_all_compute(queue, 6);
+}
+
+/// The atoms of random formulas never fault.
+#[test]
+fn a_formula_does_not_hold_where_its_atom_faults() {
+    let (budget, features) = (&Budget::default(), FeatureModel::free(["A"]));
+    let space = &Space::new(&features, &features.feature_vars().collect::<Vec<_>>(), None, budget).unwrap();
+    let mut text =
+        "typedef features { bool A }\nfeatures f;\nbyte a[2], i;\ninit { a[1] = 1; i = 1 + f.A }\n".to_owned();
+    for atom in ["a[i] < 2", "4 / (2 - i) >= 0"] {
+        text.extend(["[]", "[] <>", "<> []"].map(|operators| format!("ltl {{ {operators} ({atom}) }}\n")));
+    }
+    let mut sources = Sources::default();
+    let file = sources.add("model.pml", &text);
+    let model = &promela::read(&mut sources, file, &promela::Options::default()).unwrap().model;
+    for engine in [Engine::Symbolic, Engine::Cegar] {
+        let task = Task { model, space, settings: Settings { engine, ..Settings::default() }, work: 1 << 24, budget };
+        let answers = task.check(&model.properties).unwrap();
+        assert_eq!(answers.len(), 6);
+        for answer in answers {
+            let failing = match &answer.doubt {
+                Some(Doubt::Fault(_, products)) => products.union(&answer.violating),
+                _ => answer.violating.clone(),
+            };
+            assert_eq!(failing, space.having(0, true), "{engine:?}, {answer:?}");
+        }
+    }
 }
