@@ -186,7 +186,7 @@ impl<'a, S: Sets> Worker<'a, S> {
     fn exchange(&mut self, batch: &mut Vec<Waiting>, most: usize, limit: Option<Limit>) -> bool {
         let (search, expanded) = (self.search, batch.len());
         batch.clear();
-        let limit = limit.or(self.explorer.network.trust().err());
+        let shortfall = self.explorer.network.trust().err();
         let mut board = search.board.lock().expect("no thread panics");
         board.busy -= usize::from(expanded > 0);
         board.expansions += expanded as u64;
@@ -205,7 +205,8 @@ impl<'a, S: Sets> Worker<'a, S> {
             }
             board.queue.entry(waiting.priority).or_default().push_back(waiting);
         }
-        if self.explorer.sets().is_exhausted() {
+        // A state whose steps were not all listed can look like a deadlock.
+        if shortfall.is_some() || self.explorer.sets().is_exhausted() {
             self.tallies.fill_with(|| Tally::new(S::EMPTY));
         }
         let sets = self.explorer.sets();
@@ -215,7 +216,8 @@ impl<'a, S: Sets> Worker<'a, S> {
             self.open[index] = sets.minus(quest.products, board.found[index]);
             self.wanted = sets.or(self.wanted, self.open[index]);
         }
-        board.result.limit = board.result.limit.or(limit).or(sets.is_exhausted().then_some(Limit::Memory));
+        board.result.limit =
+            board.result.limit.or(limit).or(shortfall).or(sets.is_exhausted().then_some(Limit::Memory));
         board.is_over |= self.wanted == S::EMPTY || board.result.limit.is_some();
         loop {
             board.is_over |= board.waiting == 0 && board.busy == 0;

@@ -123,7 +123,8 @@ fn follow<S: Sets>(mut run: Run<S>, start: usize, script: &dyn Script, goal: Goa
         };
         taken.push(next);
     };
-    Some((taken, Walked { stop: run.network.trust().map_or_else(Stop::Limit, |()| stop), is_violation }))
+    let cut_short = |limit| Walked { stop: Stop::Limit(limit), is_violation: false };
+    Some((taken, run.network.trust().map_or_else(cut_short, |()| Walked { stop, is_violation })))
 }
 
 /// Follows a stored trace, and judges the states and steps that it shows.
