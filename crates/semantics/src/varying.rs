@@ -112,7 +112,24 @@ impl<S: Sets> Splitter<'_, S> {
             | Kind::Find { count: first, .. } => first,
             _ => unreachable!("no other leaf is featured"),
         };
-        for ((first, status), products) in self.split(first, status, products) {
+        let firsts = self.split(first, status, products);
+        if let Kind::Binary(op, _, right) = &value.kind
+            && !matches!(op, BinaryOp::And | BinaryOp::Or)
+            && right.is_featured
+            && right.size >= KEPT_SIZE
+            && (2..=MOST_KEPT_PARTS).contains(&firsts.len())
+            && firsts.keys().all(|outcome| outcome.1 == status)
+        {
+            // Once for all values on the left, or `a + (b + (c + …))` would take 2^n steps.
+            for ((right, status), having) in self.split(right, status, products) {
+                for (&(first, _), &products) in &firsts {
+                    let products = self.sets.and(products, having);
+                    self.add(parts, (map(op.apply(first, right).unwrap_or(0)), status), products);
+                }
+            }
+            return;
+        }
+        for ((first, status), products) in firsts {
             match &value.kind {
                 Kind::Element(field, _) => {
                     self.add(parts, (map(field.read(self.interpreter.state(), first)), status), products)
