@@ -202,6 +202,14 @@ fn reals_that_nothing_depends_on_are_left_out() {
 }
 
 #[test]
+fn a_variable_whose_range_lacks_0_starts_at_its_lower_end() {
+    let declarations = "int[1,2] turn; int[-5,-2] debt[2]; struct { clock c; int[-1,1] a; int[3,4] b; } s;
+        int local() { int[7,9] n; return n; }";
+    let start = "A[] turn == 1 && debt[1] == -5 && s.a == 0 && s.b == 3 && local() == 7";
+    desk(&automaton(declarations, "", ["", ""], &[])).run(&format!("check m.xml --query '{start}'"), 0);
+}
+
+#[test]
 fn a_function_does_not_see_what_is_declared_after_it() {
     let model =
         automaton("int n = 1, seen; typedef int[1,0] none_t;", "", ["forall (i : none_t) false", "look()"], &[]);

@@ -326,17 +326,15 @@ impl Lowerer {
         let names = self.owner.iter().filter(|_| class != Class::Temporary).chain([&name.text]);
         let (mut leaves, mut stores) = (Vec::new(), Vec::new());
         kind.leaves(names.map(|name| Segment { name: name.clone(), length: None }).collect(), &mut leaves);
+        let mut is_set = values.is_some() || class == Class::Temporary;
         for (path, leaf) in leaves {
             if let Kind::Number(ty) = leaf {
                 require_values(ty.min, ty.max, span)?;
+                is_set |= default_value(*ty) != 0;
             }
             stores.push(match (leaf, class) {
                 (Kind::Number(_), Class::Temporary) => Store::Variable(self.variable(path, Type::INT, class, span)),
-                // One that is not given a value starts at 0, even outside its range.
-                (&Kind::Number(ty), _) => {
-                    let ty = if values.is_none() { Type { min: ty.min.min(0), max: ty.max.max(0), ..ty } } else { ty };
-                    Store::Variable(self.variable(path, ty, class, span))
-                }
+                (&Kind::Number(ty), _) => Store::Variable(self.variable(path, ty, class, span)),
                 (Kind::Clock, Class::State) if values.is_none() => {
                     Store::Variable(self.variable(path, Type::CLOCK, class, span))
                 }
@@ -358,21 +356,20 @@ impl Lowerer {
             });
         }
         let mut reference = Reference { kind, stores, indices: Vec::new(), is_constant: false };
-        let scalars =
-            if values.is_some() || class == Class::Temporary { reference.clone().scalars(span) } else { Vec::new() };
+        let scalars = if is_set { reference.clone().scalars(span) } else { Vec::new() };
         let mut values = values.into_iter().flatten();
         for scalar in scalars {
             let (Kind::Number(ty), Some(place)) = (&scalar.kind, scalar.place(span)) else { continue };
-            let value = values.next();
+            let value = values.next().unwrap_or(Expr::constant(default_value(*ty), span));
             if class == Class::Temporary {
-                self.code.push(Flow::Assign(place, value.unwrap_or(Expr::constant(0, span))));
+                self.code.push(Flow::Assign(place, value));
                 continue;
             }
-            let (variable, value) = (&mut self.model[place.variable], value.unwrap_or(Expr::constant(0, span)));
+            let variable = &mut self.model[place.variable];
             if value.as_constant().is_some_and(|value| ty.fit(value).is_none()) {
                 return Err(out_of_range(*ty, value.span));
             }
-            let (elements, filler) = (variable.elements(), Expr::constant(0.clamp(ty.min, ty.max), span));
+            let (elements, filler) = (variable.elements(), Expr::constant(default_value(*ty), span));
             if let (Initial::Values(all), Some(at)) = (&mut variable.initial, scalar.position(span).as_constant()) {
                 all.resize(elements, filler);
                 all[at as usize] = value;
@@ -486,6 +483,11 @@ impl Lowerer {
 /// It may be empty, for a type that is only gone through.
 fn range(min: i32, max: i32) -> Kind {
     Kind::Number(Type::checked(min, max, Notation::Number))
+}
+
+/// Of a variable that is given none.
+fn default_value(ty: Type) -> i32 {
+    if (ty.min..=ty.max).contains(&0) { 0 } else { ty.min }
 }
 
 fn require_values(min: i32, max: i32, span: Span) -> Lowered<()> {
