@@ -9,6 +9,7 @@ use kindred_source::Diagnostic;
 use crate::evaluate::{Evaluator, fitted};
 use crate::fresh::{Shapes, Symbols};
 use crate::relevance::Relevance;
+use crate::solver::whole_range;
 use crate::support;
 use crate::term::Term;
 
@@ -371,16 +372,20 @@ impl<'m> System<'m> {
         condition.for_each_symbol(&mut |symbol| {
             own.extend((symbol.id >= source.symbols.next && !own.contains(&symbol)).then_some(symbol))
         });
+        let mut parts = Vec::new();
+        // The solver decides the others faster, but cannot say which states a choice is possible in.
+        if !own.is_empty() && condition.mentions(|it| it.id < source.symbols.next) {
+            condition.clone().conjoin_to(&mut parts);
+        }
         for symbol in own {
             if !condition.mentions(|it| it == symbol) {
                 continue;
             }
-            if symbol.ty.sort().is_some() || symbol.ty.max.abs_diff(symbol.ty.min) >= support::MOST_CHOICES {
-                return Term::Unknown;
-            }
+            let is_short = |&(min, max): &(i32, i32)| max.abs_diff(min) < support::MOST_CHOICES;
+            let Some((min, max)) = whole_range(symbol, &parts).filter(is_short) else { return Term::Unknown };
             let with =
                 |value: i32| self.evaluator.substituted(&condition, &|it| (it == symbol).then(|| value.into())).holds();
-            condition = (symbol.ty.min..=symbol.ty.max).map(with).fold(Term::FALSE, Term::or);
+            condition = (min..=max).map(with).fold(Term::FALSE, Term::or);
         }
         condition
     }

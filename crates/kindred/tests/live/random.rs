@@ -216,7 +216,8 @@ fn purposes_cover_exactly_the_switches_that_can_be_reached() {
 #[test]
 fn a_system_fails_exactly_if_it_shows_a_trace_that_the_model_has_not() {
     let mut verdicts = [0; 2];
-    for seed in seeds() {
+    // In the last, a silent step's guard ties its choice to a value that is not known.
+    for seed in seeds().chain([786]) {
         let rng = &mut Rng::with_seed(seed);
         let model = Machine::random(rng);
         let (mut system, changed) = (model.clone(), rng.usize(..model.0.len()));

@@ -46,10 +46,21 @@ fn bounds(symbol: Symbol, constraints: &[Term]) -> [Bound; 2] {
     [low, high]
 }
 
-/// Any integer between two bounds. With one bound or none, a usual one if that is possible.
-fn between([low, high]: &[Bound; 2], is_dense: bool, rng: &mut Rng) -> Option<Term> {
+fn whole_bounds([low, high]: &[Bound; 2]) -> (Option<IBig>, Option<IBig>) {
     let first = low.as_ref().map(|(it, is_closed)| if *is_closed { it.ceil() } else { it.floor() + 1 });
-    let last = high.as_ref().map(|(it, is_closed)| if *is_closed { it.floor() } else { it.ceil() - 1 });
+    (first, high.as_ref().map(|(it, is_closed)| if *is_closed { it.floor() } else { it.ceil() - 1 }))
+}
+
+/// The least and the greatest value of an integer, by its type and the constants that it is compared with.
+pub fn whole_range(symbol: Symbol, constraints: &[Term]) -> Option<(i32, i32)> {
+    let is_whole = matches!(symbol.ty.sort(), None | Some(Sort::Integer));
+    let (first, last) = whole_bounds(&is_whole.then(|| bounds(symbol, constraints))?);
+    Some((first?.try_into().ok()?, last?.try_into().ok()?))
+}
+
+/// Any integer between two bounds. With one bound or none, a usual one if that is possible.
+fn between(bounds @ [low, high]: &[Bound; 2], is_dense: bool, rng: &mut Rng) -> Option<Term> {
+    let (first, last) = whole_bounds(bounds);
     let (start, end, width) = (IBig::from(*USUAL.start()), IBig::from(*USUAL.end()), USUAL.end() - USUAL.start());
     let (first, last) = match (first, last) {
         (Some(first), Some(last)) => (first, last),

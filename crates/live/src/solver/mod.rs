@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::situation::{Key, connected, symbols_of};
 use crate::system::System;
 use crate::term::{Symbol, Term};
+pub use guess::whole_range;
 pub use smt::Program;
 
 /// What a call of the SAT solver costs, in the steps of a search.
