@@ -8,5 +8,5 @@ mod operators;
 mod patches;
 mod workshop;
 
-pub use measure::{Abstractness, Experiment, Fate, Machine, Stop};
+pub use measure::{Abstractness, Experiment, Fate, Machine};
 pub use mutant::{Mutant, Project};

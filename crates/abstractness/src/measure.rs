@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use kindred_formats::suite::Step;
-use kindred_live::{Breakage, Doubt, Interruption, Refutation, Sequence, System, Target, Trial, alphabet, run_to_end};
-use kindred_source::{Budget, Diagnostic, Limit, Progress, deep_thread};
+use kindred_live::{Breakage, Doubt, Refutation, Sequence, System, Target, Trial, alphabet, run_to_end};
+use kindred_source::{Budget, Diagnostic, Error, Progress, deep_thread};
 
 use crate::mutant::{Mutant, Project};
 use crate::workshop::Workshop;
@@ -67,26 +67,6 @@ pub struct Abstractness {
     pub remarks: Vec<String>,
 }
 
-pub enum Stop {
-    Input(Diagnostic),
-    Limit(Limit),
-}
-
-impl From<Diagnostic> for Stop {
-    fn from(error: Diagnostic) -> Self {
-        Stop::Input(error)
-    }
-}
-
-impl From<Interruption> for Stop {
-    fn from(interruption: Interruption) -> Self {
-        match interruption {
-            Interruption::Unusable(error) => Stop::Input(error),
-            Interruption::Stopped(limit) => Stop::Limit(limit),
-        }
-    }
-}
-
 impl Abstractness {
     pub fn traces(&self) -> u64 {
         (self.fates.iter().filter(|&&fate| fate != Fate::NotBuilt).count() * self.sequences) as u64
@@ -142,11 +122,16 @@ impl Experiment<'_> {
     }
 
     /// Gives the last lines that the command printed if it fails.
-    fn built(&self, workshop: &Workshop, patience: Duration, budget: &Budget) -> Result<Result<(), Vec<String>>, Stop> {
+    fn built(
+        &self,
+        workshop: &Workshop,
+        patience: Duration,
+        budget: &Budget,
+    ) -> Result<Result<(), Vec<String>>, Error> {
         let outcome = self.build.map_or(Ok(()), |command| {
             run_to_end(&self.moved(command, Some(workshop)), workshop.path(), patience, budget)
         });
-        budget.check().map(|()| outcome).map_err(Stop::Limit)
+        budget.check().map(|()| outcome).map_err(Error::Stopped)
     }
 
     fn sequences(&self, events: usize) -> (Vec<Sequence>, bool) {
@@ -163,7 +148,7 @@ impl Experiment<'_> {
     }
 
     /// The machines must have the same inputs.
-    pub fn measure(&self, systems: &[System], budget: &Budget) -> Result<Abstractness, Stop> {
+    pub fn measure(&self, systems: &[System], budget: &Budget) -> Result<Abstractness, Error> {
         let alphabet = shared_alphabet(systems)?;
         let ((sequences, is_sample), systems) = (self.sequences(alphabet.len()), Vec::from_iter(systems));
         let needs_copy = self.build.is_some() || self.mutants.iter().any(|mutant| mutant.command.is_none());
@@ -237,7 +222,7 @@ fn shared_alphabet(systems: &[System]) -> Result<Vec<Step>, Diagnostic> {
 }
 
 impl Bench<'_> {
-    fn run_one(&self, mutant: &Mutant, workshop: &mut Option<Workshop>) -> Result<(Fate, Vec<u64>), Stop> {
+    fn run_one(&self, mutant: &Mutant, workshop: &mut Option<Workshop>) -> Result<(Fate, Vec<u64>), Error> {
         let Bench { experiment, original, budget, .. } = *self;
         let nothing = vec![0; self.systems.len()];
         if mutant.command.is_none() {
@@ -259,7 +244,7 @@ impl Bench<'_> {
             target.reply_timeout = target.reply_timeout.min(SLACK * original.slowest_reply + LEAST_PATIENCE);
         }
         let trial = match Trial::run(&self.systems, self.alphabet, self.sequences, &target, budget) {
-            Err(Interruption::Unusable(_)) if mutant.command.is_none() => return Ok((Fate::Crashes, nothing)),
+            Err(Error::Input(_)) if mutant.command.is_none() => return Ok((Fate::Crashes, nothing)),
             other => other?,
         };
         if let Some(error) = trial
@@ -279,7 +264,7 @@ impl Bench<'_> {
         Ok((fate, trial.scores.iter().map(|score| score.correct).collect()))
     }
 
-    fn run_all(&self, first: Option<Workshop>) -> Result<Vec<(Fate, Vec<u64>)>, Stop> {
+    fn run_all(&self, first: Option<Workshop>) -> Result<Vec<(Fate, Vec<u64>)>, Error> {
         let (mutants, next, spare) = (self.experiment.mutants, AtomicUsize::new(0), Mutex::new(first));
         let work = || {
             let (mut workshop, mut results) = (spare.lock().ok().and_then(|mut spare| spare.take()), Vec::new());
@@ -308,7 +293,7 @@ impl Bench<'_> {
             let all = [work()]
                 .into_iter()
                 .chain(others.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
-            all.collect::<Result<Vec<_>, Stop>>().map(|lists| Vec::from_iter(lists.into_iter().flatten()))
+            all.collect::<Result<Vec<_>, Error>>().map(|lists| Vec::from_iter(lists.into_iter().flatten()))
         })?;
         results.sort_by_key(|result| result.0);
         Ok(results.into_iter().map(|result| result.1).collect())

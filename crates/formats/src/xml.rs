@@ -5,13 +5,10 @@ use roxmltree::{Document, ParsingOptions};
 
 /// The parser recurses once for each level.
 const MAX_DEPTH: usize = 4096;
+const MAX_NAMESPACES: usize = 100;
 
 pub(crate) fn parse(file: FileId, text: &str) -> Result<Document<'_>, Diagnostic> {
-    if let Some(at) = too_deep(text) {
-        return Err(Diagnostic::error("the XML is nested too deeply")
-            .label(Span::new(file, at..at + 1), format!("more than {MAX_DEPTH} levels"))
-            .help("look for elements that are never closed"));
-    }
+    check_size(file, text)?;
     Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() }).map_err(
         |error| {
             let position = error.pos();
@@ -51,12 +48,33 @@ fn tags(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-fn too_deep(text: &str) -> Option<usize> {
-    let mut depth = 0usize;
-    tags(text).find_map(|(at, tag)| {
-        depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!tag.ends_with('/')) };
-        (depth > MAX_DEPTH).then_some(at)
-    })
+/// Refuses what would cost the parser far more than the length of the text.
+fn check_size(file: FileId, text: &str) -> Result<(), Diagnostic> {
+    let refuse = |at: usize, message: &str, help: String| {
+        Err(Diagnostic::error(message).label(Span::new(file, at..at + 1), "here").help(help))
+    };
+    // An entity's value may hold a tag, so the search cannot end at the first.
+    if let Some(at) = text.find("<!DOCTYPE").and_then(|start| Some(start + text[start..].find("<!ENTITY")?)) {
+        return refuse(at, "the XML declares an entity", "write out its text wherever it is used".into());
+    }
+    // For each open element, the namespaces that are declared around its content.
+    let mut open: Vec<usize> = Vec::new();
+    for (at, tag) in tags(text) {
+        let namespaces = open.last().unwrap_or(&0) + tag.matches("xmlns:").count();
+        if tag.starts_with('/') {
+            open.pop();
+        } else if !tag.ends_with('/') {
+            open.push(namespaces);
+        }
+        if open.len() > MAX_DEPTH {
+            let help = format!("the limit is {MAX_DEPTH} levels; look for elements that are never closed");
+            return refuse(at, "the XML is nested too deeply", help);
+        }
+        if namespaces > MAX_NAMESPACES {
+            return refuse(at, "the XML declares too many namespaces", format!("the limit is {MAX_NAMESPACES}"));
+        }
+    }
+    Ok(())
 }
 
 /// The name of the root element, even if the rest of the text is malformed.

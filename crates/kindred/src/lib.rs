@@ -43,22 +43,14 @@
 //!
 //! Readers recurse over the nesting of a text. Call them inside [`with_deep_stack`] for files you did not write.
 
-mod automata;
 mod behaviour;
-mod chance;
-mod design;
-mod error;
 mod family;
-mod graph;
 #[doc = include_str!("../GUIDE.md")]
 pub mod guide {}
 mod open;
 mod product_line;
-mod runs;
-mod symbolic;
 
 pub use dashu_int::UBig;
-pub use error::Error;
 pub use family::{Family, Findings, Linted, Product, Purposes, Refinement, Variant, read_mutations};
 pub use kindred_abstractness as abstractness;
 pub use kindred_formats::fts::{FtsFormat, Listing, Transition};
@@ -75,7 +67,7 @@ pub use kindred_report::design::DesignName;
 pub use kindred_report::graph::GraphFormat;
 pub use kindred_report::shard::Shard;
 pub use kindred_report::stored::StoredTrace;
-pub use kindred_source::{Budget, Diagnostic, FileId, Limit, Sources, Span, with_deep_stack};
+pub use kindred_source::{Budget, Diagnostic, Error, FileId, Limit, Sources, Span, with_deep_stack};
 pub use kindred_testing as testing;
 pub use kindred_verify::{Answer, Audience, Doubt, Ending, Explored, Settings, Simulation, Stop, Trace, Walked};
 pub use kindred_verify::{Approach, Comparison, EdgeAt, Engine, Lints, Round, Side, Strategy};

@@ -8,8 +8,8 @@ use kindred_formats::{FeatureFormat, prism, promela, read_feature_model, ttool, 
 use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources, with_deep_stack};
 
-use crate::behaviour::Behaviour;
-use crate::symbolic::Automaton;
+use crate::behaviour::automaton::Automaton;
+use crate::behaviour::{self, Behaviour};
 
 /// The language of a behavioural model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,10 +162,10 @@ pub(crate) fn read_behaviour(
             Err(Diagnostic::error(format!("a transition system has no constant `{name}`")).help("leave out --const"))
         }
         Format::Fts(format) => Ok(Box::new(format.parse(sources, file)?)),
-        Format::Uppaal => Ok(Box::new(crate::automata::read_uppaal(sources, file, opening)?)),
+        Format::Uppaal => Ok(Box::new(behaviour::uppaal::read_uppaal(sources, file, opening)?)),
         Format::TChecker => Ok(Box::new(kindred_formats::tchecker::read(sources, file)?)),
-        Format::Prism => Ok(Box::new(crate::chance::read_prism(sources, file, opening)?)),
-        Format::TTool => Ok(Box::new(crate::design::read_ttool(sources, file, opening)?)),
+        Format::Prism => Ok(Box::new(behaviour::prism::read_prism(sources, file, opening)?)),
+        Format::TTool => Ok(Box::new(behaviour::ttool::read_ttool(sources, file, opening)?)),
     }
 }
 

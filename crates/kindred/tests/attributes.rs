@@ -173,6 +173,18 @@ fn what_could_see_an_absent_clone_is_refused() {
 }
 
 #[test]
+fn so_is_a_strong_comparison_and_a_replay() {
+    let text = "features \"m.tvl\" output ping machine M[card(Probe)] { final state S { emit ping } }";
+    let desk = Desk::with(&[("m.kin", text), ("m.tvl", TVL)]);
+    desk.run("refines m.kin m.kin", 2).says("clone");
+    desk.run("refines m.kin m.kin --weak", 0);
+    let text = "active [card(f.Probe)] proctype p() { assert(_nr_pr > 0) }";
+    desk.put("m.pml", &format!("{DECLARATIONS}{text}"));
+    desk.run("simulate m.pml -o run.json", 0);
+    desk.run("replay m.pml run.json", 2).says("clone");
+}
+
+#[test]
 fn a_scope_can_guard_a_division() {
     let text = "features \"m.tvl\"\nmachine M { final state S {} }
         property small for Buffer.size != 0 && 6 / Buffer.size > 2: always Buffer.size <= 2";

@@ -33,10 +33,12 @@ pub use adapter::{Breakage, Target, run_to_end};
 pub use event::Event;
 pub use generate::{Generator, Standing};
 pub use judge::Complaint;
+#[doc(hidden)]
+pub use notation::from_text;
 pub use run::{Reservation, Tested, Testing, Verdict, run};
 pub use serve::{Player, requested_features};
 pub use session::Failure;
 pub use solver::Program;
 pub use system::{Switch, System, switches};
 pub use tracker::Doubt;
-pub use trial::{Interruption, Refutation, Score, Sequence, Trial, alphabet};
+pub use trial::{Refutation, Score, Sequence, Trial, alphabet};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use kindred_formats::suite::Step;
 use kindred_model::{ActionId, Model, Sort, Type};
-use kindred_source::{Budget, Diagnostic, Limit};
+use kindred_source::{Budget, Diagnostic, Error};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use crate::adapter::{Adapter, Breakage, Reply, Target};
@@ -51,11 +51,6 @@ pub struct Trial {
     replies: FxHashMap<u64, u64>,
     pub slowest_start: Duration,
     pub slowest_reply: Duration,
-}
-
-pub enum Interruption {
-    Unusable(Diagnostic),
-    Stopped(Limit),
 }
 
 /// How a machine stands towards a run so far.
@@ -116,7 +111,7 @@ impl Runner<'_> {
         self.stances.iter().any(|stance| matches!(stance, Stance::Following(_)))
     }
 
-    fn send(&mut self, input: &Step) -> Result<(), Interruption> {
+    fn send(&mut self, input: &Step) -> Result<(), Error> {
         for ((stance, solver), score) in self.stances.iter_mut().zip(&mut self.solvers).zip(&mut self.trial.scores) {
             let Stance::Following(tracker) = stance else { continue };
             if !Event::of(solver.system.model, input).is_some_and(|event| tracker.follow(solver, &event)) {
@@ -124,18 +119,14 @@ impl Runner<'_> {
                 *stance = Stance::Indifferent;
             }
         }
-        if self.is_open() { self.adapter.send(input).map_err(Interruption::Unusable) } else { Ok(()) }
+        if self.is_open() { self.adapter.send(input).map_err(Error::Input) } else { Ok(()) }
     }
 
     /// Judges all the replies to the last of these inputs, or to the reset.
-    fn listen(&mut self, alphabet: &[Step], prefix: &[usize]) -> Result<(), Interruption> {
+    fn listen(&mut self, alphabet: &[Step], prefix: &[usize]) -> Result<(), Error> {
         let (start, mut hasher) = (Instant::now(), FxHasher::default());
         for count in 0.. {
-            let reply = if count < MOST_OUTPUTS {
-                self.adapter.receive().map_err(Interruption::Stopped)?
-            } else {
-                Reply::Broken(Breakage::Flood)
-            };
+            let reply = if count < MOST_OUTPUTS { self.adapter.receive()? } else { Reply::Broken(Breakage::Flood) };
             for ((stance, solver), score) in self.stances.iter_mut().zip(&mut self.solvers).zip(&mut self.trial.scores)
             {
                 let Stance::Following(tracker) = stance else { continue };
@@ -189,7 +180,7 @@ impl Trial {
         sequences: &[Sequence],
         target: &Target,
         budget: &Budget,
-    ) -> Result<Self, Interruption> {
+    ) -> Result<Self, Error> {
         let mut solvers: Vec<Solver> = systems.iter().map(|system| Solver::new(system, 0, None, budget)).collect();
         let start: Vec<Stance> = solvers.iter_mut().map(|solver| Stance::Following(Tracker::new(solver))).collect();
         let trial = Trial { scores: vec![Score::default(); systems.len()], ..Trial::default() };
@@ -202,7 +193,7 @@ impl Trial {
         let mut decided: Option<&[usize]> = None;
         for sequence in sequences {
             if !decided.is_some_and(|prefix| sequence.starts_with(prefix)) {
-                runner.adapter.reset().map_err(Interruption::Unusable)?;
+                runner.adapter.reset()?;
                 runner.stances.clone_from(&start);
                 for length in 0..=sequence.len() {
                     length.checked_sub(1).map_or(Ok(()), |last| runner.send(&alphabet[sequence[last]]))?;

@@ -46,7 +46,19 @@ impl Model {
             }
             _ => return Ok(()),
         };
+        Err(self.refusal(first, what, help))
+    }
+
+    /// Only a weak comparison overlooks the step with which an absent clone ends.
+    pub fn require_comparable_clones(&self, is_weak: bool) -> Result<(), Diagnostic> {
+        match self.cloned.first() {
+            Some(&first) if !is_weak => Err(self.refusal(first, "a comparison of single steps", "use --weak")),
+            _ => self.require_blind_to_absent_clones(&Requirement::Safety),
+        }
+    }
+
+    fn refusal(&self, cloned: crate::MachineId, what: &str, help: &str) -> Diagnostic {
         let error = Diagnostic::error(format!("with one process for each clone, {what} cannot be checked"));
-        Err(error.label(self[first].span, "the process of an absent clone takes a step to end").help(help))
+        error.label(self[cloned].span, "the process of an absent clone takes a step to end").help(help)
     }
 }

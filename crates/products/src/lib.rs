@@ -34,7 +34,7 @@ pub use model::{
 pub use propagate::{Inference, Propagator};
 pub use sat::Solver;
 pub use sets::{Interned, ProductSet, Representation, SetTask, Sets};
-pub use space::{Definition, Description, SetNodes, Space, SpaceError};
+pub use space::{Definition, Description, SetNodes, Space};
 pub use strong_components::strong_components;
 pub use threshold::Threshold;
 pub use zombies::{Zombie, Zombies};

@@ -24,5 +24,6 @@ mod values;
 pub use diagnostic::render_diagnostic;
 pub use json::write_json;
 pub use sets::{Place, Products, Subject};
-pub use text::{BAD, GOOD, HEADING, QUIET, UNSURE, counted, printable};
+use text::{BAD, GOOD, QUIET, UNSURE};
+pub use text::{HEADING, counted, printable};
 pub use values::{ValueReport, ValuesReport};

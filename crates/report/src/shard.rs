@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use kindred_products::{Definition, ProductSet, SetNodes, Space};
-use kindred_source::{Budget, Diagnostic, FileId, Sources};
+use kindred_source::{Budget, Diagnostic, Error, FileId, Sources};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -167,12 +167,12 @@ fn damaged(sources: &Sources, file: FileId) -> Diagnostic {
 }
 
 /// The report of the whole family, in which the products of missing shards are undecided. There must be a file.
-pub fn merge<E: From<Diagnostic> + From<kindred_products::SpaceError>>(
+pub fn merge(
     sources: &Sources,
     files: &[FileId],
     most_traces: usize,
     budget: &Budget,
-) -> Result<(CheckReport, Space), E> {
+) -> Result<(CheckReport, Space), Error> {
     let (first, path) = (read(sources, files[0])?.0, |file: FileId| sources[file].path.display());
     let definition: Definition = serde_json::from_value(first.family).map_err(|_| damaged(sources, files[0]))?;
     let (space, mut shards) = (definition.space(budget)?, BTreeMap::<usize, (FileId, bool, CheckReport)>::new());

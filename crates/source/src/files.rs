@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use crate::Diagnostic;
 
 /// Larger files are refused. It also keeps every offset within 32 bits.
-pub const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);

@@ -6,11 +6,9 @@
 use indexmap::IndexSet;
 use kindred_model::{Expr, Model};
 use kindred_products::{ProductSet, SetTask, Sets, Space};
-use kindred_source::{Budget, Limit};
+use kindred_source::{Budget, Error, Limit};
 use kindred_verify::{Settings, Unfolded, UnfoldedState, UnfoldedStep};
 use rustc_hash::FxBuildHasher;
-
-use crate::Error;
 
 /// Equal sets have equal numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -16,8 +16,6 @@ mod run;
 mod system;
 mod tester;
 
-use kindred_source::{Diagnostic, Limit};
-
 pub use coverage::{Coverage, Covered, TestRun};
 pub use dissimilar::{ActionDistance, Dissimilarity, Order, Ranking, WithProducts};
 pub use generate::{Generated, Negatives, Recipe, Selection, Shape};
@@ -26,23 +24,3 @@ pub use likely::{Behaviour, Bounds, Weighed, behaviours};
 pub use pairs::Pairs;
 pub use parts::Criterion;
 pub use tester::{Subject, Tester, Trial};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Error {
-    Input(Diagnostic),
-    Stopped(Limit),
-    /// A result failed its independent check.
-    Unverified(&'static str),
-}
-
-impl From<Diagnostic> for Error {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::Input(diagnostic)
-    }
-}
-
-impl From<Limit> for Error {
-    fn from(limit: Limit) -> Self {
-        Self::Stopped(limit)
-    }
-}

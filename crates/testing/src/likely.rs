@@ -9,9 +9,8 @@ use dashu_ratio::{RBig, Relaxed};
 use kindred_formats::suite::{Actions, Suite};
 use kindred_formats::usage::UsageModel;
 use kindred_products::ProductSet;
-use kindred_source::{Budget, Diagnostic, Limit};
+use kindred_source::{Budget, Diagnostic, Error, Limit};
 
-use crate::Error;
 use crate::algebra::Set;
 use crate::generate::Generated;
 use crate::run::{Front, Runner};

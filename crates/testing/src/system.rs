@@ -5,11 +5,10 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 use kindred_model::{Action, Control, Edge, LocationId, MachineId, Model};
-use kindred_source::{Diagnostic, Limit};
+use kindred_source::{Diagnostic, Error, Limit};
 use kindred_verify::{EdgeAt, Settings};
 use rustc_hash::FxBuildHasher;
 
-use crate::Error;
 use crate::algebra::{Algebra, Set};
 use crate::parts::Parts;
 

@@ -6,11 +6,10 @@ use kindred_formats::parse_feature_expression;
 use kindred_formats::suite::{Actions, Build, Suite, Test};
 use kindred_model::Model;
 use kindred_products::{FeatureModel, Formula, Space, Var};
-use kindred_source::{Budget, Diagnostic, Limit, Sources};
+use kindred_source::{Budget, Diagnostic, Error, Limit, Sources};
 use kindred_verify::Settings;
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::algebra::{Algebra, Set};
 use crate::parts::Parts;
 use crate::run::Runner;

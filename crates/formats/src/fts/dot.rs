@@ -11,6 +11,7 @@ use super::{Builder, Fts, error, guard_formula};
 
 /// A node of this name only displays the feature model.
 const LEGEND: &str = "FeatureModel";
+const MAX_REPEATED_BYTES: usize = 8 << 20;
 
 pub fn read(mut builder: Builder, file: FileId, text: &str) -> Result<Fts, Diagnostic> {
     let graph = dot_syntax::parse(file, text)?;
@@ -38,9 +39,15 @@ pub fn read(mut builder: Builder, file: FileId, text: &str) -> Result<Fts, Diagn
         state(&mut builder, &node.nodes[0]);
     }
     let (dialect, separator) = if is_vibes { (&VIBES, '/') } else { (&FTS4VMC, '|') };
+    let mut label_bytes = 0;
     for Statement { nodes, attributes, span } in &graph.statements {
         for pair in nodes.windows(2) {
             let (label, place) = attributes.get("label").map_or(("", *span), |label| (&label.text, label.span));
+            label_bytes += label.len();
+            if label_bytes > text.len() + MAX_REPEATED_BYTES {
+                let help = format!("labels that several edges share may come to {} MiB", MAX_REPEATED_BYTES >> 20);
+                return Err(error(place, "this label is repeated for too many edges", &help));
+            }
             let (action, guard) = label.rsplit_once(separator).unwrap_or((label, ""));
             if !is_vibes && action.ends_with('|') {
                 return Err(error(place, "`||` is no operator in this format", "write `or`"));

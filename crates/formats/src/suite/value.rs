@@ -1,6 +1,5 @@
 //! The arguments of steps, as JSON and as text.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use dashu_int::IBig;
@@ -9,6 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 const MAX_DEPTH: usize = 2000;
+/// Reading an integer takes more than linear time.
+const MAX_WORD_BYTES: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
@@ -48,7 +49,11 @@ impl fmt::Display for Value {
             Value::Integer(value) => value.fmt(f),
             Value::Decimal(text) => f.write_str(text),
             Value::Boolean(value) => value.fmt(f),
-            Value::Text(text) if !text.is_empty() && text.chars().all(is_word_character) && of_word(text) == *self => {
+            Value::Text(text)
+                if (1..=MAX_WORD_BYTES).contains(&text.len())
+                    && text.chars().all(is_word_character)
+                    && of_word(text) == *self =>
+            {
                 f.write_str(text)
             }
             Value::Text(text) => serde_json::Value::from(text.as_str()).fmt(f),
@@ -60,7 +65,7 @@ impl fmt::Display for Value {
 /// Splits `name(arguments)`.
 pub fn call(text: &str) -> Option<(&str, Vec<Value>)> {
     let (name, mut rest) = text.split_once('(')?;
-    let arguments = list(&mut rest, 0)?;
+    let arguments = list(&mut rest, ')', 0, of_text)?;
     rest.is_empty().then_some((name.trim_end(), arguments))
 }
 
@@ -68,47 +73,56 @@ fn eat(rest: &mut &str, symbol: char) -> bool {
     rest.trim_start().strip_prefix(symbol).map(|after| *rest = after).is_some()
 }
 
+fn string(rest: &mut &str) -> Option<String> {
+    let mut strings = serde_json::Deserializer::from_str(rest).into_iter();
+    let string = strings.next()?.ok()?;
+    *rest = &rest[strings.byte_offset()..];
+    Some(string)
+}
+
+fn word<'t>(rest: &mut &'t str) -> Option<&'t str> {
+    let length = rest.find(|each| !is_word_character(each) && each != '+').unwrap_or(rest.len());
+    let word;
+    (word, *rest) = rest.split_at(length);
+    (1..=MAX_WORD_BYTES).contains(&length).then_some(word)
+}
+
+type Reader = fn(&mut &str, usize) -> Option<Value>;
+
 /// From after the opening bracket to after the closing one.
-fn list(rest: &mut &str, depth: usize) -> Option<Vec<Value>> {
+fn list(rest: &mut &str, close: char, depth: usize, read: Reader) -> Option<Vec<Value>> {
     let mut values = Vec::new();
-    while !eat(rest, ')') {
+    while !eat(rest, close) {
         if depth == MAX_DEPTH || !values.is_empty() && !eat(rest, ',') {
             return None;
         }
         *rest = rest.trim_start();
-        if rest.starts_with('"') {
-            let mut strings = serde_json::Deserializer::from_str(rest).into_iter();
-            values.push(Value::Text(strings.next()?.ok()?));
-            *rest = &rest[strings.byte_offset()..];
-            continue;
-        }
-        let word;
-        (word, *rest) = rest.split_at(rest.find(|each| !is_word_character(each)).filter(|&length| length > 0)?);
-        values.push(if eat(rest, '(') { Value::Data(word.into(), list(rest, depth + 1)?) } else { of_word(word) });
+        values.push(if rest.starts_with('"') { Value::Text(string(rest)?) } else { read(rest, depth + 1)? });
     }
     Some(values)
 }
 
-impl Value {
-    fn of_json(json: &RawValue, depth: usize) -> Option<Value> {
-        let text = json.get();
-        match text.bytes().next()? {
-            b'"' => serde_json::from_str(text).ok().map(Value::Text),
-            b'{' if depth < MAX_DEPTH => {
-                let mut object: BTreeMap<String, Vec<&RawValue>> = serde_json::from_str(text).ok()?;
-                let (constructor, fields) = object.pop_first().filter(|_| object.is_empty())?;
-                let fields = fields.into_iter().map(|field| Value::of_json(field, depth + 1));
-                Some(Value::Data(constructor, fields.collect::<Option<_>>()?))
-            }
-            _ => Some(of_word(text)).filter(|value| !matches!(value, Value::Text(_))),
-        }
+fn of_text(rest: &mut &str, depth: usize) -> Option<Value> {
+    let word = word(rest)?;
+    Some(if eat(rest, '(') { Value::Data(word.into(), list(rest, ')', depth, of_text)?) } else { of_word(word) })
+}
+
+fn of_json(rest: &mut &str, depth: usize) -> Option<Value> {
+    if rest.starts_with('"') {
+        return string(rest).map(Value::Text);
     }
+    if !eat(rest, '{') {
+        return word(rest).map(of_word).filter(|value| !matches!(value, Value::Text(_)));
+    }
+    let constructor = string(rest).filter(|_| eat(rest, ':') && eat(rest, '['))?;
+    let fields = list(rest, ']', depth, of_json)?;
+    eat(rest, '}').then_some(Value::Data(constructor, fields))
 }
 
 /// Only from JSON text, since no other reader keeps integers of any size.
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Value::of_json(&Box::<RawValue>::deserialize(deserializer)?, 0)
+        of_json(&mut Box::<RawValue>::deserialize(deserializer)?.get(), 0)
             .ok_or_else(|| D::Error::custom(r#"expected a number, a Boolean, a string or {"Constructor": [fields]}"#))
     }
 }

@@ -187,6 +187,7 @@ impl<'t> Reader<'t> {
 
     fn add_variable(&mut self, name: &str, size: &str, kind: Kind, initial: Option<Expr>) -> Lowered<()> {
         let (name, size) = (self.name(name)?, self.number(size, 1, MOST_ELEMENTS)?);
+        self.lowerer.spend(size as usize, name.span)?;
         let kind = if size == 1 { kind } else { Kind::Array(kind.into(), 0..=size - 1) };
         let reference = self.lowerer.allocate(&name, kind, Class::State, initial.map(|it| vec![it; size as usize]))?;
         self.lowerer.define(&name, Entity::Value(reference))

@@ -12,7 +12,7 @@ use dashu_ratio::RBig;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use indexmap::IndexSet;
-use kindred_source::{Budget, Diagnostic, Limit, Progress};
+use kindred_source::{Budget, Diagnostic, Error, Limit, Progress};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::entry;
@@ -214,16 +214,11 @@ impl Learner<'_> {
 }
 
 /// Reads logs, plain or gzipped, as one. Memory grows with the pages and the pairs of them, not with lines or hosts.
-pub fn learn(paths: &[PathBuf], learning: &Learning, budget: &Budget) -> Result<Result<Learned, Limit>, Diagnostic> {
+pub fn learn(paths: &[PathBuf], learning: &Learning, budget: &Budget) -> Result<Learned, Error> {
     learn_in_batches(paths, learning, BATCH, budget)
 }
 
-fn learn_in_batches(
-    paths: &[PathBuf],
-    learning: &Learning,
-    batch: usize,
-    budget: &Budget,
-) -> Result<Result<Learned, Limit>, Diagnostic> {
+fn learn_in_batches(paths: &[PathBuf], learning: &Learning, batch: usize, budget: &Budget) -> Result<Learned, Error> {
     let (pages, summary) = ([START.1.into()].into_iter().collect(), LogSummary::default());
     let mut learner = Learner { learning, pages, sorter: Sorter::new(batch), summary, page: Vec::new() };
     let room = "long logs are sorted in a temporary file, which needs 16 bytes a line in TMPDIR";
@@ -236,11 +231,10 @@ fn learn_in_batches(
             };
             Diagnostic::error(format!("cannot read {}: {error}", path.display())).help(help)
         };
-        if let Err(limit) = learner.read(path, budget).map_err(failed)? {
-            return Ok(Err(limit));
-        }
+        learner.read(path, budget).map_err(failed)??;
     }
-    learner.finish(budget).map_err(|error| Diagnostic::error(format!("cannot sort the requests: {error}")).help(room))
+    let unsorted = |error| Diagnostic::error(format!("cannot sort the requests: {error}")).help(room);
+    Ok(learner.finish(budget).map_err(unsorted)??)
 }
 
 #[cfg(test)]
@@ -277,7 +271,7 @@ mod tests {
 
             let learning = Learning { key: Key::Path, timeout: 2400, action: "{}".into(), ignored_hosts: Vec::new() };
             let learned = learn_in_batches(&paths, &learning, 1 + seed as usize * 3 % 70, &Budget::default());
-            let Learned { model, summary } = learned.unwrap().unwrap();
+            let Learned { model, summary } = learned.unwrap();
 
             requests.sort_by_key(|&(host, time, ..)| (host, time));
             let mut counts = BTreeMap::<String, BTreeMap<String, u64>>::new();

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::{Args, value_parser};
+use kindred::Diagnostic;
 use kindred::abstractness::{Experiment, Fate, Mutant, Project};
 use kindred::live::{System, Target};
-use kindred::{Diagnostic, Error};
 use kindred_pages::Sheet;
 use kindred_report::live::AbstractnessReport;
 use kindred_report::{Subject, write_json};
@@ -97,7 +97,7 @@ impl Abstractness {
         };
         let measured = kindred::with_deep_stack(|| {
             let systems = models.iter().zip(products).map(|(model, product)| System::new(model, product.values));
-            Ok::<_, Error>(experiment.measure(&systems.collect::<Result<Vec<_>, _>>()?, budget)?)
+            experiment.measure(&systems.collect::<Result<Vec<_>, _>>()?, budget)
         })?;
         if measured.fates.len() > 1
             && measured.fates.iter().all(|fate| matches!(fate, Fate::Unobservable | Fate::NotBuilt))

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use atomic_write_file::AtomicWriteFile;
 use kindred::Diagnostic;
 
-/// Writes a temporary file beside `path`, and renames it once `write` has succeeded.
+/// The file gets its name once `write` has succeeded, so even a killed program leaves nothing behind.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
     let buffered = |file: &File| {
         let mut out = BufWriter::new(file);
@@ -14,22 +15,18 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
     };
     let attempt = || {
         // A link is written through, and a device or a pipe is written to, not replaced.
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             return buffered(&File::create(path)?);
         }
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(&target);
-        let temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        buffered(temporary.as_file())?;
-        existing.map_or(Ok(()), |metadata| temporary.as_file().set_permissions(metadata.permissions()))?;
-        temporary.persist(target).map(drop).map_err(|failure| failure.error)
+        let file = AtomicWriteFile::open(fs::canonicalize(path).or_else(|_| std::path::absolute(path))?)?;
+        buffered(file.as_file())?;
+        file.commit()
     };
     attempt().map_err(|error| {
-        let help = if error.kind() == io::ErrorKind::FileTooLarge {
-            "write less, or another format"
-        } else {
-            "check the folder and its permissions"
+        let help = match error.kind() {
+            io::ErrorKind::FileTooLarge => "write less, or another format",
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "make room on the disk, or write to another",
+            _ => "check the folder and its permissions",
         };
         Diagnostic::error(format!("cannot write {}: {error}", path.display())).help(help)
     })

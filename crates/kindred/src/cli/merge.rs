@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use kindred::{Diagnostic, Error, Settings};
+use kindred::{Diagnostic, Settings};
 use kindred_pages::Sheet;
 use kindred_report::{Subject, shard, write_json};
 
@@ -30,7 +30,7 @@ impl Merge {
         }
         let files = self.results.iter().map(|path| context.sources.read(path)).collect::<Result<Vec<_>, _>>()?;
         let Context { sources, budget, .. } = &*context;
-        let (report, space) = kindred::with_deep_stack(|| shard::merge::<Error>(sources, &files, self.traces, budget))?;
+        let (report, space) = kindred::with_deep_stack(|| shard::merge(sources, &files, self.traces, budget))?;
         context.print(|out| if context.options.json { write_json(out, &report) } else { report.write_text(out) })?;
         context.publish(|| {
             let (path, model, budget) = (report.model.as_ref(), &Default::default(), &budget.for_reporting());

@@ -1,9 +1,9 @@
-//! A family as `.kin` text.
+//! A family as `.kin` text, and one of its products as Promela.
 
 use std::path::{Component, Path, PathBuf, absolute};
 
 use kindred_formats::kin::{self, FeatureClause};
-use kindred_source::{Diagnostic, Sources, with_deep_stack};
+use kindred_source::{Budget, Diagnostic, Error, Sources, with_deep_stack};
 
 use super::Family;
 
@@ -46,6 +46,40 @@ impl Family {
                 ..error
             })?;
             Ok(text)
+        })
+    }
+
+    /// The one selected product as a model in the language's plain form, for its own tools.
+    pub fn product_text(&self, budget: &Budget) -> Result<String, Error> {
+        if self.model().is_timed() {
+            return Err(Diagnostic::error("plain Promela has no clocks").help("write a .kin file").into());
+        }
+        let Some(promela) = self.behaviour.as_promela() else {
+            let error = Diagnostic::error("only a model in Promela can be written as Promela");
+            return Err(error.help("write a .fts or .dot file").into());
+        };
+        if promela.has_structured_features() {
+            let error = Diagnostic::error("a model with attributes or clones cannot be written as plain Promela");
+            return Err(error.help("write a .fts or .dot file").into());
+        }
+        with_deep_stack(|| {
+            let space = self.space(budget)?;
+            let Some(product) = space.only_element().filter(|product| product.len() == self.model().features.len())
+            else {
+                let literal = |(feature, has): (&kindred_model::Feature, bool)| {
+                    format!("{}{}", if has { "" } else { "!" }, feature.name)
+                };
+                let example = space.first_element(&space.all()).unwrap_or_default();
+                let example: Vec<String> = self.model().features.iter().zip(example).map(literal).collect();
+                let help = match example.is_empty() {
+                    true => "name one with --products, and leave out --ignore-features".to_owned(),
+                    false => format!("name one, such as --products '{}'", example.join(" && ")),
+                };
+                return Err(Diagnostic::error("plain Promela holds one product, and the model has several")
+                    .help(help)
+                    .into());
+            };
+            Ok(promela.project(&product))
         })
     }
 }

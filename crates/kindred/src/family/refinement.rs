@@ -91,6 +91,7 @@ impl Variant<'_> {
                     .help("`kindred convert` writes a transition system with statements as actions")
                     .into());
             }
+            models.iter().try_for_each(|model| model.require_comparable_clones(comparison.is_weak))?;
             let mut features = self.family.features.clone();
             if self.family.feature_file.is_none() {
                 models[1].features.iter().for_each(|feature| _ = features.add_feature(&feature.name, feature.span));

@@ -12,16 +12,6 @@ use kindred_verify::Settings;
 use super::Family;
 use crate::{Error, ProductLine, Sampling};
 
-impl From<kindred_testing::Error> for Error {
-    fn from(error: kindred_testing::Error) -> Error {
-        match error {
-            kindred_testing::Error::Input(diagnostic) => Error::Input(diagnostic),
-            kindred_testing::Error::Stopped(limit) => Error::Stopped(limit),
-            kindred_testing::Error::Unverified(fault) => Error::Unverified(fault),
-        }
-    }
-}
-
 impl Family {
     /// Reads the feature expressions of a suite.
     pub fn trial(&self, sources: &mut Sources, suite: Suite) -> Result<Trial, Diagnostic> {
@@ -37,7 +27,7 @@ impl Family {
 
     /// Makes the graph of a finite model, for questions about this suite or about none.
     pub fn tester(&self, trial: &Trial, settings: Settings, budget: &Budget) -> Result<Tester<'_>, Error> {
-        with_deep_stack(|| Ok(Tester::new(self.under_test(trial, settings, budget)?, budget)?))
+        with_deep_stack(|| Tester::new(self.under_test(trial, settings, budget)?, budget))
     }
 
     /// Draws a sample of the selected products, as a set of a space of this family.

@@ -17,11 +17,10 @@ mod tagged;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::sync::OnceLock;
 
 use dashu_int::UBig;
-use kindred_source::{Budget, Diagnostic, Limit};
+use kindred_source::{Budget, Diagnostic, Error};
 
 use count::Counter;
 use order::Order;
@@ -39,30 +38,6 @@ const EXAMPLES: usize = 3;
 type WordBits = Bits<1>;
 type InlineBits = Bits<4>;
 type WideBits = Bits<8>;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SpaceError {
-    /// The input is at fault: there is no product, or a constraint cannot be translated.
-    Invalid(Diagnostic),
-    Stopped(Limit),
-}
-
-impl From<Limit> for SpaceError {
-    fn from(limit: Limit) -> SpaceError {
-        SpaceError::Stopped(limit)
-    }
-}
-
-impl fmt::Display for SpaceError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            SpaceError::Invalid(diagnostic) => diagnostic.fmt(f),
-            SpaceError::Stopped(limit) => limit.fmt(f),
-        }
-    }
-}
-
-impl std::error::Error for SpaceError {}
 
 /// A set of products, for a person.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +78,7 @@ impl Space {
         mentioned: &[Var],
         selection: Option<&Formula>,
         budget: &Budget,
-    ) -> Result<Space, SpaceError> {
+    ) -> Result<Space, Error> {
         let mut order = Order::of_tree(model);
         let distinct: Vec<Var> = order.levels(mentioned).into_iter().map(|level| order.var(level)).collect();
         let counter = Counter::if_worthwhile(model, selection, distinct.len(), budget);
@@ -259,17 +234,17 @@ impl Space {
     }
 }
 
-fn void(model: &FeatureModel) -> SpaceError {
+fn void(model: &FeatureModel) -> Error {
     let error = Diagnostic::error("the feature model has no product")
         .help("`kindred features analyze` shows which constraints contradict each other");
-    SpaceError::Invalid(match model.root() {
+    Error::Input(match model.root() {
         Some(root) => error.label(model[root].span, "this feature cannot be selected"),
         None => error,
     })
 }
 
-fn nothing_selected() -> SpaceError {
-    SpaceError::Invalid(
+fn nothing_selected() -> Error {
+    Error::Input(
         Diagnostic::error("no product satisfies the selection")
             .help("it contradicts the feature model; `kindred features count --products` tries out a wider one"),
     )

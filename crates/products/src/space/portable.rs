@@ -1,10 +1,10 @@
 //! A space and its sets in a form for files, and the parts of a space that separate runs can take.
 
 use dashu_int::UBig;
-use kindred_source::{Budget, Span};
+use kindred_source::{Budget, Error, Span};
 use serde::{Deserialize, Serialize};
 
-use super::{Space, SpaceError};
+use super::Space;
 use crate::bdd::Bdd;
 use crate::{Domain, FeatureModel, Formula, GroupKind, ProductSet, Var};
 
@@ -31,7 +31,7 @@ pub struct Definition {
 
 impl Definition {
     /// Only for one that [`Space::definition`] has made.
-    pub fn space(self, budget: &Budget) -> Result<Space, SpaceError> {
+    pub fn space(self, budget: &Budget) -> Result<Space, Error> {
         let (mut model, span) = (FeatureModel::free(self.features), Span::default());
         self.root.into_iter().for_each(|root| model.set_root(root));
         for (parent, min, max, children) in self.groups {

@@ -6,10 +6,10 @@
 //! A SAT solver then looks for a choice outside that part, and only the variables that have to change
 //! to reach it are released. When the solver finds no such choice, the part is the whole.
 
-use kindred_source::{Budget, Limit};
+use kindred_source::{Budget, Error, Limit};
 
+use super::Order;
 use super::eliminate::{eliminate, factors};
-use super::{Order, SpaceError};
 use crate::bdd::{Bdd, Bdds, Diagram, Level};
 use crate::{ConditionedCounts, FeatureModel, Formula, Lit, Rule, Solver, Var};
 
@@ -29,7 +29,7 @@ pub(super) struct Projection<'a> {
 
 impl Projection<'_> {
     /// Sets whose intersection is the projection.
-    pub fn factors(&self, counts: Option<&ConditionedCounts>) -> Result<Vec<Diagram>, SpaceError> {
+    pub fn factors(&self, counts: Option<&ConditionedCounts>) -> Result<Vec<Diagram>, Error> {
         let mut factors = counts.map_or(Err(Limit::Work), |counts| self.by_trace(counts));
         if factors == Err(Limit::Work) {
             factors = self.with_held(&self.model.rules(self.selection), None, WORK);
@@ -63,8 +63,8 @@ impl Projection<'_> {
         })
     }
 
-    pub fn by_search(&self) -> Result<Diagram, SpaceError> {
-        let cnf = self.model.encode(self.selection).map_err(SpaceError::Invalid)?.cnf;
+    pub fn by_search(&self) -> Result<Diagram, Error> {
+        let cnf = self.model.encode(self.selection)?.cnf;
         let mut solver = Solver::new(&cnf, self.budget);
         let rules = self.model.rules(self.selection);
         let mut solver_vars = cnf.var_count();

@@ -7,9 +7,8 @@ mod tour;
 
 use indexmap::IndexSet;
 use kindred_formats::suite::Suite;
-use kindred_source::Limit;
+use kindred_source::{Error, Limit};
 
-use crate::Error;
 use crate::algebra::Set;
 use crate::coverage::Coverage;
 use crate::dissimilar::{Dissimilarity, Order};

@@ -11,12 +11,11 @@ mod tags;
 use dashu_int::UBig;
 use kindred_formats::suite::Suite;
 use kindred_products::ProductSet;
-use kindred_source::{Budget, Limit};
+use kindred_source::{Budget, Error, Limit};
 use rustc_hash::FxHashSet;
 
 pub use operators::{Change, Mutation, Operator, Sites, Standard};
 
-use crate::Error;
 use crate::algebra::{Algebra, Set};
 use crate::parts::Parts;
 use crate::run::Runner;

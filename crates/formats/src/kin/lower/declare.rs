@@ -314,7 +314,7 @@ impl Lowerer {
 
     fn variable(&mut self, Typed { name, ty }: &Typed, value: Option<&Node>) -> Lowered<Stored> {
         let shape = self.shape(ty)?;
-        if let Some(node) = value.filter(|_| shape.types().contains(&Type::CLOCK)) {
+        if let Some(node) = value.filter(|_| shape.has_clock()) {
             return Err(error(node.span, "a clock starts at 0", "this gives it a first value", "remove it"));
         }
         let values = value.map(|node| self.term(node).and_then(|term| self.matched(term, &shape, node.span)));

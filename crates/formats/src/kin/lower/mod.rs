@@ -27,7 +27,7 @@ use machine::MachineNames;
 use term::{Shape, Term};
 
 /// Of all expressions together, in nodes, once functions and loops are written out.
-const MAX_SIZE: usize = 20_000_000;
+const MAX_SIZE: usize = 5_000_000;
 
 type Lowered<T> = Result<T, Diagnostic>;
 

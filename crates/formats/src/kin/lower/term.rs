@@ -84,6 +84,14 @@ impl Shape {
         }
     }
 
+    pub fn has_clock(&self) -> bool {
+        match self {
+            Shape::Scalar(_) | Shape::Channel(_) => self.scalar() == Some(Type::CLOCK),
+            Shape::Array(_, element) => element.has_clock(),
+            Shape::Record(record) => record.fields.iter().any(|field| field.1.has_clock()),
+        }
+    }
+
     fn variable_count(&self) -> usize {
         match self {
             Shape::Scalar(_) | Shape::Channel(_) => 1,

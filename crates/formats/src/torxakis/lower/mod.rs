@@ -17,7 +17,7 @@ use super::{Design, error};
 const INT: Type = Type::unbounded(Sort::Integer);
 const STRING: Type = Type::unbounded(Sort::Text);
 /// Of all expressions and switches together, once `LET` and calls of processes are written out.
-const MAX_SIZE: usize = 20_000_000;
+const MAX_SIZE: usize = 5_000_000;
 
 type Lowered<T> = Result<T, Diagnostic>;
 

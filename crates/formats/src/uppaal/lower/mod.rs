@@ -151,7 +151,7 @@ impl Lowerer {
         self.model.network.get_or_insert_default()
     }
 
-    fn spend(&mut self, work: usize, span: Span) -> Lowered<()> {
+    pub fn spend(&mut self, work: usize, span: Span) -> Lowered<()> {
         self.work = self.work.saturating_add(work);
         if self.work > MOST_WORK {
             let help = "narrow the ranges of selects, quantifiers, arrays and template parameters";

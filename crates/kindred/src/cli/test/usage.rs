@@ -156,7 +156,7 @@ impl Usage {
         let key = if let Key::Path = self.key { usage::Key::Path } else { usage::Key::Parameters };
         let (action, ignored_hosts) = (self.action.clone(), self.ignore_host.clone());
         let learning = Learning { key, timeout: self.timeout, action, ignored_hosts };
-        let Learned { model, summary } = usage::learn(&self.files, &learning, &context.budget)??;
+        let Learned { model, summary } = usage::learn(&self.files, &learning, &context.budget)?;
         if summary.malformed > 0 {
             context.diagnose(&Diagnostic::warning(format!("skipped {}", counted(summary.malformed, "malformed line"))));
             for it in &summary.first_malformed {

@@ -1,12 +1,16 @@
 //! A behavioural model with its feature model, and what can be asked of all its products at once.
 
+mod check;
 mod conversion;
+mod design;
 mod engines;
+mod explore;
 mod lint;
 mod listing;
 mod live;
 mod minimal;
 mod refinement;
+mod runs;
 mod testing;
 
 use std::borrow::Cow;
@@ -15,50 +19,27 @@ use std::path::{Path, PathBuf};
 use kindred_formats::read_selection;
 use kindred_formats::temporal::Logic;
 use kindred_model::{Model, Property, Requirement};
-use kindred_products::{FeatureModel, Formula, ProductSet, SetTask, Sets, Space, Var};
+use kindred_products::{FeatureModel, Formula, Space, Var};
 use kindred_report::Subject;
 use kindred_report::shard::Shard;
 use kindred_source::{Budget, Diagnostic, FileId, Sources, with_deep_stack};
-use kindred_verify::{Answer, Checked, Engine, Explored, Settings, Unreached};
 
 use crate::behaviour::Behaviour;
 use crate::open::{FeatureSource, Opening, read_behaviour, read_features};
 use crate::{DesignName, Error};
+pub use check::Findings;
 pub use lint::Linted;
 pub use live::{Product, Purposes};
 pub use refinement::{Refinement, Variant};
 pub use testing::read_mutations;
 
-/// From this many [instants](kindred_model::CountedTime::instants) on, zones are tried before counting.
-const WIDE_WINDOWS: f64 = 1e3;
-
 pub struct Family {
     path: PathBuf,
-    pub(crate) behaviour: Box<dyn Behaviour>,
-    pub(crate) features: FeatureModel,
+    behaviour: Box<dyn Behaviour>,
+    features: FeatureModel,
     feature_file: Option<PathBuf>,
     ignores_features: bool,
     selection: Option<Formula>,
-}
-
-/// The answers of one check. Their sets are sets of `space`, which counts and describes them.
-pub struct Findings {
-    pub space: Space,
-    /// One for each property, in their order.
-    pub answers: Vec<Answer<ProductSet>>,
-    /// The statements that no product runs. Known only after a search that left nothing out.
-    pub unreached: Option<Vec<Unreached>>,
-}
-
-/// The variable of each of the model's features.
-fn variables(model: &Model, features: &FeatureModel) -> Result<Vec<Var>, Diagnostic> {
-    let variable = |(position, feature): (usize, &kindred_model::Feature)| {
-        let bit = model.bit(position).and_then(|(quantity, bit)| {
-            features.values().iter().find(|value| value.name == quantity.name)?.bits().nth(bit)
-        });
-        bit.map_or_else(|| features.resolve(&feature.name, feature.span), Ok)
-    };
-    model.features.iter().enumerate().map(variable).collect()
 }
 
 impl Family {
@@ -213,7 +194,7 @@ impl Family {
 
     /// The valid, selected products, as the model tells them apart.
     pub fn space(&self, budget: &Budget) -> Result<Space, Error> {
-        Ok(Space::new(&self.features, &self.mentioned()?, self.selection.as_ref(), budget)?)
+        Space::new(&self.features, &self.mentioned()?, self.selection.as_ref(), budget)
     }
 
     /// What a report needs to speak of this family in the user's words.
@@ -236,123 +217,15 @@ impl Family {
         }
         self.model().ignoring_features(properties.iter().map(|property| &property.requirement)).map(Cow::Owned)
     }
+}
 
-    /// Checks all products in one search, or in two if some properties allow fewer reductions.
-    pub fn check(&self, properties: &[Property], settings: Settings, budget: &Budget) -> Result<Findings, Error> {
-        self.check_by(properties, crate::Method::Bounds, settings, budget)
-    }
-
-    pub(crate) fn search(
-        &self,
-        properties: &[Property],
-        settings: Settings,
-        budget: &Budget,
-    ) -> Result<Findings, Error> {
-        struct Check<'a>(&'a Model, &'a [Property], Settings, &'a Budget);
-
-        impl SetTask for Check<'_> {
-            type Output = Result<Checked<ProductSet>, Diagnostic>;
-
-            fn run<S: Sets>(self, sets: S) -> Self::Output {
-                let Checked { answers, unreached } =
-                    kindred_verify::check(self.0, self.1, sets.clone(), self.2, self.3)?;
-                Ok(Checked {
-                    answers: answers.into_iter().map(|answer| answer.map(|set| sets.export(set))).collect(),
-                    unreached,
-                })
-            }
-        }
-
-        with_deep_stack(|| {
-            let (space, model) = (self.space(budget)?, self.searched_model(properties)?);
-            let symbolic = kindred_symbolic::Task { model: &model, space: &space, settings, work: u64::MAX, budget };
-            let explicit =
-                |properties: &[Property], budget: &Budget| space.run(Check(&model, properties, settings, budget));
-            if let Engine::Symbolic | Engine::Cegar = settings.engine {
-                let answers = match settings.engine {
-                    Engine::Cegar => engines::refine(symbolic, properties, &explicit)?,
-                    _ => symbolic.check(properties)?,
-                };
-                return Ok(Findings { space, answers, unreached: None });
-            }
-            if model.is_timed() {
-                let answers = kindred_timed::Check { model: &model, properties, settings, budget }.on(&space)?;
-                return Ok(Findings { space, answers, unreached: None });
-            }
-            if model.counted_time.as_ref().is_some_and(|time| time.instants() >= WIDE_WINDOWS)
-                && settings.reduce
-                && !(settings.fair || settings.approximate)
-            {
-                let known = kindred_timed::CheckCounted { model: &model, properties, settings, budget }.on(&space);
-                let open = properties.iter().zip(&known).filter(|it| it.1.is_none()).map(|it| it.0.clone());
-                let open: Vec<Property> = open.collect();
-                let mut counted = space.run(Check(&model, &open, settings, budget))?.answers.into_iter();
-                let answers = known.into_iter().filter_map(|answer| answer.or_else(|| counted.next())).collect();
-                return Ok(Findings { space, answers, unreached: None });
-            }
-            let Checked { answers, unreached } = engines::search_or_move(symbolic, properties, &explicit)?;
-            Ok(Findings { space, answers, unreached })
-        })
-    }
-
-    /// Counts the states and transitions that some product reaches, with no reduction.
-    pub fn explore(&self, settings: Settings, budget: &Budget) -> Result<Explored, Error> {
-        if self.model().markov.has_modules {
-            let count =
-                || Ok(kindred_markov::Explore { model: self.model(), space: &self.space(budget)?, budget }.counts()?);
-            return with_deep_stack(count);
-        }
-
-        struct Explore<'a>(&'a Model, Settings, &'a Budget);
-
-        impl SetTask for Explore<'_> {
-            type Output = Result<Explored, Diagnostic>;
-
-            fn run<S: Sets>(self, sets: S) -> Self::Output {
-                kindred_verify::explore(self.0, sets, self.1, self.2, None)
-            }
-        }
-
-        with_deep_stack(|| {
-            let (space, model) = (self.space(budget)?, &*self.searched_model(&[])?);
-            if model.is_timed() {
-                return Ok(kindred_timed::Explore { model, settings, budget }.on(&space)?);
-            }
-            Ok(space.run(Explore(model, settings, budget))?)
-        })
-    }
-
-    /// The one selected product as a model in the language's plain form, for its own tools.
-    pub fn product_text(&self, budget: &Budget) -> Result<String, Error> {
-        if self.model().is_timed() {
-            return Err(Diagnostic::error("plain Promela has no clocks").help("write a .kin file").into());
-        }
-        let Some(promela) = self.behaviour.as_promela() else {
-            let error = Diagnostic::error("only a model in Promela can be written as Promela");
-            return Err(error.help("write a .fts or .dot file").into());
-        };
-        if promela.has_structured_features() {
-            let error = Diagnostic::error("a model with attributes or clones cannot be written as plain Promela");
-            return Err(error.help("write a .fts or .dot file").into());
-        }
-        with_deep_stack(|| {
-            let space = self.space(budget)?;
-            let Some(product) = space.only_element().filter(|product| product.len() == self.model().features.len())
-            else {
-                let literal = |(feature, has): (&kindred_model::Feature, bool)| {
-                    format!("{}{}", if has { "" } else { "!" }, feature.name)
-                };
-                let example = space.first_element(&space.all()).unwrap_or_default();
-                let example: Vec<String> = self.model().features.iter().zip(example).map(literal).collect();
-                let help = match example.is_empty() {
-                    true => "name one with --products, and leave out --ignore-features".to_owned(),
-                    false => format!("name one, such as --products '{}'", example.join(" && ")),
-                };
-                return Err(Diagnostic::error("plain Promela holds one product, and the model has several")
-                    .help(help)
-                    .into());
-            };
-            Ok(promela.project(&product))
-        })
-    }
+/// The variable of each of the model's features.
+fn variables(model: &Model, features: &FeatureModel) -> Result<Vec<Var>, Diagnostic> {
+    let variable = |(position, feature): (usize, &kindred_model::Feature)| {
+        let bit = model.bit(position).and_then(|(quantity, bit)| {
+            features.values().iter().find(|value| value.name == quantity.name)?.bits().nth(bit)
+        });
+        bit.map_or_else(|| features.resolve(&feature.name, feature.span), Ok)
+    };
+    model.features.iter().enumerate().map(variable).collect()
 }

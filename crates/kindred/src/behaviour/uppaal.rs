@@ -6,7 +6,7 @@ use kindred_model::{Model, Property, Requirement};
 use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources};
 
-use crate::behaviour::{Behaviour, whole};
+use super::{Behaviour, whole};
 use crate::open::{Opening, read_features};
 
 /// The feature model says which constants are features, and a `.q` file beside the model has more queries.

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use kindred_products::SpaceError;
-use kindred_source::{Diagnostic, Limit};
+use crate::{Diagnostic, Limit};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
@@ -36,23 +35,5 @@ impl From<Diagnostic> for Error {
 impl From<Limit> for Error {
     fn from(limit: Limit) -> Error {
         Error::Stopped(limit)
-    }
-}
-
-impl From<kindred_abstractness::Stop> for Error {
-    fn from(stop: kindred_abstractness::Stop) -> Error {
-        match stop {
-            kindred_abstractness::Stop::Input(diagnostic) => Error::Input(diagnostic),
-            kindred_abstractness::Stop::Limit(limit) => Error::Stopped(limit),
-        }
-    }
-}
-
-impl From<SpaceError> for Error {
-    fn from(error: SpaceError) -> Error {
-        match error {
-            SpaceError::Invalid(diagnostic) => Error::Input(diagnostic),
-            SpaceError::Stopped(limit) => Error::Stopped(limit),
-        }
     }
 }

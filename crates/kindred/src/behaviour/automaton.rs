@@ -7,8 +7,7 @@ use kindred_model::{Connection, Model, Requirement};
 use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources};
 
-use crate::behaviour::Behaviour;
-use crate::design::choose;
+use super::{Behaviour, choose};
 use crate::{DesignName, Opening};
 
 pub(crate) struct Automaton {

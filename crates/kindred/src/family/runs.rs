@@ -89,6 +89,7 @@ impl Family {
         if self.model().markov.has_modules {
             return Err(Diagnostic::error("a PRISM model has no traces").help("`check` answers its queries"));
         }
+        self.model().require_blind_to_absent_clones(&property.requirement)?;
         let (model, script) = (self.searched_model(std::slice::from_ref(property))?, trace.script(subject)?);
         subject.space.run(Run(&model, Course::Stored(&script, &property.requirement), audience, subject.budget))
     }

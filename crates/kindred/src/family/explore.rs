@@ -1,4 +1,4 @@
-//! Writing the graph of a family.
+//! Counting or writing the graph of a family.
 
 use std::io::{self, Write};
 
@@ -6,7 +6,7 @@ use kindred_model::Model;
 use kindred_products::{SetTask, Sets};
 use kindred_report::Subject;
 use kindred_report::graph::{GraphFormat, GraphWriter};
-use kindred_source::{Budget, Sources};
+use kindred_source::{Budget, Diagnostic, Sources, with_deep_stack};
 use kindred_verify::{Explored, Settings};
 
 use crate::{Error, Family};
@@ -33,6 +33,33 @@ impl SetTask for WriteGraph<'_> {
 }
 
 impl Family {
+    /// Counts the states and transitions that some product reaches, with no reduction.
+    pub fn explore(&self, settings: Settings, budget: &Budget) -> Result<Explored, Error> {
+        if self.model().markov.has_modules {
+            let count =
+                || Ok(kindred_markov::Explore { model: self.model(), space: &self.space(budget)?, budget }.counts()?);
+            return with_deep_stack(count);
+        }
+
+        struct Explore<'a>(&'a Model, Settings, &'a Budget);
+
+        impl SetTask for Explore<'_> {
+            type Output = Result<Explored, Diagnostic>;
+
+            fn run<S: Sets>(self, sets: S) -> Self::Output {
+                kindred_verify::explore(self.0, sets, self.1, self.2, None)
+            }
+        }
+
+        with_deep_stack(|| {
+            let (space, model) = (self.space(budget)?, &*self.searched_model(&[])?);
+            if model.is_timed() {
+                return Ok(kindred_timed::Explore { model, settings, budget }.on(&space)?);
+            }
+            Ok(space.run(Explore(model, settings, budget))?)
+        })
+    }
+
     /// Like [`explore`](Self::explore), and writes the graph. After an error or a limit, what was written is incomplete.
     ///
     /// It works on the caller's thread: see [`with_deep_stack`](crate::with_deep_stack).
