@@ -16,6 +16,7 @@ pub mod usage;
 
 mod features;
 mod pattern;
+mod syntax;
 mod updates;
 mod xml;
 

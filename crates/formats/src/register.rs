@@ -10,6 +10,7 @@ use roxmltree::Node;
 use rustc_hash::FxHashMap;
 
 use crate::kin::syntax::{self, NodeKind};
+use crate::syntax::error;
 use crate::updates::{in_sequence, read as value_of, spare_variable};
 use crate::xml;
 
@@ -31,10 +32,6 @@ struct Reader {
     inputs: FxHashMap<String, ActionId>,
     outputs: FxHashMap<String, ActionId>,
     locations: FxHashMap<String, LocationId>,
-}
-
-fn error(span: Span, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).label(span, "here").help(help)
 }
 
 fn children<'a, 'x>(node: Node<'a, 'x>, name: &'static str) -> impl Iterator<Item = Node<'a, 'x>> {

@@ -18,11 +18,7 @@ enum Kind {
     Symbol,
 }
 
-#[derive(Clone)]
-pub struct Name {
-    pub text: String,
-    pub span: Span,
-}
+pub use crate::syntax::Name;
 
 /// A node, or a chain of edges through several.
 pub struct Statement {

@@ -20,6 +20,7 @@ pub(crate) use vibes::{SILENT, elements};
 pub use write::{Listing, Transition, guard_formula};
 pub(crate) use write::{attribute as attribute_text, vibes_document};
 
+use crate::syntax::error;
 use crate::temporal::Conditions;
 use crate::xml;
 use builder::Builder;
@@ -66,10 +67,6 @@ impl FtsFormat {
             Self::Dot => dot::read(builder, file, &sources[file].text),
         }
     }
-}
-
-fn error(span: Span, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).label(span, "here").help(help)
 }
 
 /// The text between double quotes, in which `\"` and `\\` are one character. Any other text is itself.

@@ -18,13 +18,7 @@ pub enum Kind {
     End,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
-    pub kind: Kind,
-    pub text: &'a str,
-    pub span: Span,
-    pub starts_line: bool,
-}
+pub type Token<'a> = crate::syntax::Token<'a, Kind>;
 
 pub fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
@@ -77,15 +71,11 @@ fn number_length(text: &str) -> usize {
 
 /// `text` is that of `whole`. The last token is [`Kind::End`].
 pub fn tokens(text: &str, whole: Span) -> Result<Vec<Token<'_>>, Diagnostic> {
-    let (mut tokens, mut rest, mut starts_line) = (Vec::<Token>::new(), text, true);
-    while let Some(first) = rest.chars().next() {
-        let start = whole.start as usize + text.len() - rest.len();
-        let span = |length: usize| Span::new(whole.file, start..start + length);
+    crate::syntax::tokens(text, whole, Kind::End, |rest, first, place| {
         let unclosed = |what: &str, close: &str| {
-            error(span(1), format!("this {what} is never closed"), "it starts here", format!("end it with {close}"))
+            error(place, format!("this {what} is never closed"), "it starts here", format!("end it with {close}"))
         };
-        let (kind, length) = match first {
-            _ if first.is_whitespace() => (None, first.len_utf8()),
+        Ok(match first {
             '/' if rest.starts_with("//") => (None, rest.find('\n').unwrap_or(rest.len())),
             '/' if rest.starts_with("/*") => (None, 4 + rest[2..].find("*/").ok_or_else(|| unclosed("comment", "*/"))?),
             '"' => (Some(Kind::Text), quoted_length(rest, first).ok_or_else(|| unclosed("text", "\" on this line"))?),
@@ -98,17 +88,6 @@ pub fn tokens(text: &str, whole: Span) -> Result<Vec<Token<'_>>, Diagnostic> {
                 let symbol = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
                 (Some(Kind::Symbol), symbol.map_or(first.len_utf8(), |symbol| symbol.len()))
             }
-        };
-        match kind {
-            Some(kind) => {
-                let starts_line = std::mem::take(&mut starts_line);
-                tokens.push(Token { kind, text: &rest[..length], span: span(length), starts_line });
-            }
-            None => starts_line |= rest[..length].contains('\n'),
-        }
-        rest = &rest[length..];
-    }
-    let end = tokens.last().map_or(whole.start, |last| last.span.end);
-    tokens.push(Token { kind: Kind::End, text: "", span: Span { start: end, end, ..whole }, starts_line: true });
-    Ok(tokens)
+        })
+    })
 }

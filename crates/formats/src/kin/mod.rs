@@ -14,6 +14,7 @@ use kindred_model::{Expr, Model, Requirement};
 use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
+use crate::syntax::labelled as error;
 use lower::Lowerer;
 pub use operators::spelling;
 pub use write::{FeatureClause, write};
@@ -93,10 +94,6 @@ impl crate::temporal::Conditions for Kin {
     fn quantity(&mut self, sources: &mut Sources, span: Span) -> Result<Expr, Diagnostic> {
         self.lowerer.quantity(sources, span).inspect(|_| self.share_additions())
     }
-}
-
-fn error(span: Span, message: impl Into<String>, label: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).label(span, label).help(help)
 }
 
 /// The errors as one, in the order of the text. Those with no message only follow from others.

@@ -17,12 +17,7 @@ pub enum Class {
     End,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
-    pub class: Class,
-    pub text: &'a str,
-    pub span: Span,
-}
+pub type Token<'a> = crate::syntax::Token<'a, Class>;
 
 fn number_length(text: &str) -> usize {
     let digits = |from: usize| from + text[from..].bytes().take_while(u8::is_ascii_digit).count();
@@ -39,17 +34,13 @@ fn number_length(text: &str) -> usize {
 
 /// `text` is that of `whole`. The last token is [`Class::End`].
 pub fn tokens(text: &str, whole: Span) -> Result<Vec<Token<'_>>, Diagnostic> {
-    let (mut tokens, mut rest) = (Vec::<Token>::new(), text);
     let is_in_word = |next: char| next.is_alphanumeric() || next == '_';
-    while let Some(first) = rest.chars().next() {
-        let start = whole.start as usize + text.len() - rest.len();
-        let span = |length: usize| Span::new(whole.file, start..start + length);
-        let (class, length) = match first {
-            _ if first.is_whitespace() => (None, first.len_utf8()),
+    crate::syntax::tokens(text, whole, Class::End, |rest, first, place| {
+        Ok(match first {
             '/' if rest.starts_with("//") => (None, rest.find('\n').unwrap_or(rest.len())),
             '"' => match rest[1..].find(['"', '\n']).filter(|&inside| rest[1 + inside..].starts_with('"')) {
                 Some(inside) => (Some(Class::Text), inside + 2),
-                None => return Err(error(span(1), "this name is never closed", "it starts here", "end it with \"")),
+                None => return Err(error(place, "this name is never closed", "it starts here", "end it with \"")),
             },
             '0'..='9' | '.' if number_length(rest) > 0 && (first != '.' || rest.as_bytes()[1].is_ascii_digit()) => {
                 (Some(Class::Number), number_length(rest))
@@ -59,11 +50,6 @@ pub fn tokens(text: &str, whole: Span) -> Result<Vec<Token<'_>>, Diagnostic> {
                 let symbol = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
                 (Some(Class::Symbol), symbol.map_or(first.len_utf8(), |symbol| symbol.len()))
             }
-        };
-        tokens.extend(class.map(|class| Token { class, text: &rest[..length], span: span(length) }));
-        rest = &rest[length..];
-    }
-    let end = tokens.last().map_or(whole.start, |last| last.span.end);
-    tokens.push(Token { class: Class::End, text: "", span: Span { start: end, end, ..whole } });
-    Ok(tokens)
+        })
+    })
 }

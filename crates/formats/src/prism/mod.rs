@@ -16,6 +16,7 @@ use kindred_model::{Model, Property, Query, Real, RealOp, Requirement};
 use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
+use crate::syntax::labelled as error;
 use lower::Lowerer;
 use parse::{Dialect, Parser};
 pub(crate) use query::Leaf;
@@ -201,8 +202,4 @@ pub(crate) fn decimal(text: &str, span: Span) -> Result<RBig, Diagnostic> {
     value().ok_or_else(|| {
         error(span, "this is no number that can be read", "here", format!("one has at most {MAX_DIGITS} digits"))
     })
-}
-
-fn error(span: Span, message: impl Into<String>, label: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).label(span, label).help(help)
 }

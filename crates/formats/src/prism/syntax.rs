@@ -3,11 +3,7 @@
 use kindred_model::{BinaryOp, Extreme, MarkovKind, RealOp};
 use kindred_source::Span;
 
-#[derive(Clone, Debug)]
-pub struct Name {
-    pub text: String,
-    pub span: Span,
-}
+pub use crate::syntax::Name;
 
 #[derive(Clone, Debug)]
 pub struct Node {

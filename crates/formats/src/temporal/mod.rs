@@ -10,6 +10,7 @@ mod tokens;
 use kindred_model::{BinaryOp, Ctl, Expr, Ltl, Property, Quantifier, Requirement, UnaryOp};
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
+use crate::syntax::error;
 use parse::{Operator, Tree};
 pub use query::{is_query, parse_query};
 
@@ -83,10 +84,6 @@ pub fn parse_properties(
         properties.push(Property { name: name.to_owned(), requirement, scope });
     }
     Ok(properties)
-}
-
-fn error(span: Span, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).label(span, "here").help(help)
 }
 
 struct Reader<'a> {

@@ -18,12 +18,7 @@ pub enum Kind {
     End,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
-    pub kind: Kind,
-    pub text: &'a str,
-    pub span: Span,
-}
+pub type Token<'a> = crate::syntax::Token<'a, Kind>;
 
 /// Comments nest.
 fn comment_length(text: &str) -> Option<usize> {
@@ -74,14 +69,11 @@ pub fn unescaped(quoted: &str) -> String {
 }
 
 pub fn tokens(text: &str, file: FileId) -> Result<Vec<Token<'_>>, Diagnostic> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
     let is_operator = |character| "=+-*/\\^<>|@&%".contains(character);
-    while let Some(first) = rest.chars().next() {
-        let start = text.len() - rest.len();
-        let unclosed =
-            |what| error(Span::new(file, start..start + 1), format!("this {what} is never closed"), "close it");
+    crate::syntax::tokens(text, Span::new(file, 0..text.len()), Kind::End, |rest, first, place| {
+        let unclosed = |what| error(place, format!("this {what} is never closed"), "close it");
         let run = |belongs: &dyn Fn(char) -> bool| rest.find(|next| !belongs(next)).unwrap_or(rest.len());
-        let (kind, length) = match first {
+        Ok(match first {
             '-' if rest.starts_with("--") => (None, run(&|next| next != '\n')),
             '{' if rest.starts_with("{-") => (None, comment_length(rest).ok_or_else(|| unclosed("comment"))?),
             '"' => (Some(Kind::Text), quoted_length(rest, first).ok_or_else(|| unclosed("string"))?),
@@ -95,18 +87,6 @@ pub fn tokens(text: &str, file: FileId) -> Result<Vec<Token<'_>>, Diagnostic> {
             }
             _ if is_operator(first) => (Some(Kind::Operator), run(&is_operator)),
             _ => (Some(Kind::Punctuation), first.len_utf8()),
-        };
-        tokens.extend(kind.map(|kind| Token {
-            kind,
-            text: &rest[..length],
-            span: Span::new(file, start..start + length),
-        }));
-        rest = rest[length..].trim_start();
-    }
-    tokens.push(Token {
-        kind: Kind::End,
-        text: "",
-        span: Span::new(file, text.trim_end().len()..text.trim_end().len()),
-    });
-    Ok(tokens)
+        })
+    })
 }

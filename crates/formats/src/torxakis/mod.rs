@@ -8,6 +8,7 @@ mod lower;
 mod parse;
 mod syntax;
 
+use crate::syntax::error;
 use kindred_model::{Connection, Model};
 use kindred_source::{Diagnostic, FileId, Sources, Span};
 
@@ -42,8 +43,4 @@ impl Txs {
     pub fn lower(&self, position: usize) -> Result<Design, Diagnostic> {
         lower::design(&self.definitions, &self.definitions.models[position], self.file)
     }
-}
-
-fn error(span: Span, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).label(span, "here").help(help)
 }

@@ -15,6 +15,7 @@ use kindred_model::{Expr, Model, Property, Requirement};
 use kindred_products::{Domain, FeatureModel};
 use kindred_source::{Diagnostic, FileId, Severity, Sources, Span};
 
+pub(crate) use crate::syntax::error;
 use crate::temporal::Conditions;
 use crate::xml;
 use lexer::{Code, is_word};
@@ -26,10 +27,6 @@ use parse::Parser;
 pub struct Automata {
     pub(crate) lowerer: Lowerer,
     pub warnings: Vec<Diagnostic>,
-}
-
-pub(crate) fn error(span: Span, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(message).label(span, "here").help(help)
 }
 
 /// Whether an XML text is an UPPAAL model.

@@ -4,11 +4,14 @@ mod expression;
 mod item;
 mod machine;
 
+use std::ops::{Deref, DerefMut};
+
 use kindred_source::{Diagnostic, Span};
 
 use super::lexer::{Kind, Token, tokens};
 use super::syntax::{Item, Name, Node};
 use super::{error, gathered};
+use crate::syntax::Cursor;
 
 pub use item::ITEMS;
 
@@ -18,8 +21,7 @@ const MAX_DEPTH: usize = 4000;
 type Parsed<T> = Result<T, Diagnostic>;
 
 struct Parser<'a> {
-    tokens: Vec<Token<'a>>,
-    position: usize,
+    cursor: Cursor<'a, Kind>,
     depth: usize,
     errors: Vec<Diagnostic>,
 }
@@ -43,38 +45,23 @@ pub fn expression(text: &str, whole: Span) -> Parsed<Node> {
     }
 }
 
+impl<'a> Deref for Parser<'a> {
+    type Target = Cursor<'a, Kind>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.cursor
+    }
+}
+
+impl DerefMut for Parser<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.cursor
+    }
+}
+
 impl<'a> Parser<'a> {
     fn new(text: &'a str, whole: Span) -> Parsed<Self> {
-        Ok(Self { tokens: tokens(text, whole)?, position: 0, depth: 0, errors: Vec::new() })
-    }
-
-    fn ahead(&self, distance: usize) -> Token<'a> {
-        self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
-    }
-
-    fn token(&self) -> Token<'a> {
-        self.ahead(0)
-    }
-
-    fn advance(&mut self) -> Token<'a> {
-        let token = self.token();
-        self.position += usize::from(token.kind != Kind::End);
-        token
-    }
-
-    /// From `start` to the last token read.
-    fn since(&self, start: Span) -> Span {
-        start.to(self.tokens[self.position.saturating_sub(1)].span)
-    }
-
-    fn at(&self, text: &str) -> bool {
-        self.token().text == text
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        let is_there = self.at(text);
-        self.position += usize::from(is_there);
-        is_there
+        Ok(Self { cursor: Cursor::new(tokens(text, whole)?), depth: 0, errors: Vec::new() })
     }
 
     fn expected(&self, what: &str, help: &str) -> Diagnostic {

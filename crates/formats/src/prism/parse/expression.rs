@@ -111,7 +111,7 @@ impl Parser<'_> {
 
     fn primary(&mut self) -> Parsed<Node> {
         let (token, is_property) = (self.token(), !matches!(self.dialect, Dialect::Model));
-        let kind = match token.class {
+        let kind = match token.kind {
             Class::Number => Kind::Number(self.advance().text.to_owned()),
             Class::Text if is_property => Kind::Label(self.advance().text.trim_matches('"').to_owned()),
             Class::Word if is_property && self.is_at_operator() => self.operator()?,

@@ -14,12 +14,10 @@ const OTHER_KINDS: [&str; 12] =
 impl Parser<'_> {
     pub fn file(mut self) -> Parsed<File> {
         let mut file = File::default();
-        while self.token().class != Class::End {
+        while self.token().kind != Class::End {
             match self.token().text {
                 ";" => _ = self.advance(),
-                "const" | "rate" | "prob" if self.ahead(1).class == Class::Word => {
-                    file.constants.push(self.constant()?)
-                }
+                "const" | "rate" | "prob" if self.ahead(1).kind == Class::Word => file.constants.push(self.constant()?),
                 "formula" => {
                     self.advance();
                     file.formulas.push((self.name()?, self.definition()?));
@@ -59,7 +57,7 @@ impl Parser<'_> {
         let sort = match self.token().text {
             "int" => Some(Sort::Int),
             "bool" => Some(Sort::Bool),
-            "double" | "rate" | "prob" if self.ahead(1).class == Class::Word => Some(Sort::Double),
+            "double" | "rate" | "prob" if self.ahead(1).kind == Class::Word => Some(Sort::Double),
             _ => None,
         };
         self.position += usize::from(sort.is_some());

@@ -4,11 +4,14 @@ mod expression;
 mod item;
 mod operator;
 
+use std::ops::{Deref, DerefMut};
+
 use kindred_source::{Diagnostic, Span};
 
 use super::error;
-use super::lexer::{Class, Token, tokens};
+use super::lexer::{Class, tokens};
 use super::syntax::{Name, Node};
+use crate::syntax::Cursor;
 
 /// Deeper expressions, and longer sums, are refused.
 const MAX_DEPTH: usize = 2000;
@@ -25,58 +28,45 @@ pub enum Dialect<'a> {
 }
 
 pub struct Parser<'a> {
-    tokens: Vec<Token<'a>>,
-    position: usize,
+    cursor: Cursor<'a, Class>,
     depth: usize,
     /// How many operators are open.
     operators: usize,
     dialect: Dialect<'a>,
 }
 
+impl<'a> Deref for Parser<'a> {
+    type Target = Cursor<'a, Class>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.cursor
+    }
+}
+
+impl DerefMut for Parser<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.cursor
+    }
+}
+
 impl<'a> Parser<'a> {
     /// `text` is that of `whole`.
     pub fn new(text: &'a str, whole: Span, dialect: Dialect<'a>) -> Parsed<Self> {
-        Ok(Self { tokens: tokens(text, whole)?, position: 0, depth: 0, operators: 0, dialect })
+        Ok(Self { cursor: Cursor::new(tokens(text, whole)?), depth: 0, operators: 0, dialect })
     }
 
     /// The whole text as one expression or property, with its name if it has one.
     pub fn only_property(mut self) -> Parsed<(Option<Name>, Node)> {
         let property = self.property()?;
-        match self.token().class {
+        match self.token().kind {
             Class::End => Ok(property),
             _ => Err(self.expected("the end", "give one at a time")),
         }
     }
 
-    fn ahead(&self, distance: usize) -> Token<'a> {
-        self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
-    }
-
-    fn token(&self) -> Token<'a> {
-        self.ahead(0)
-    }
-
-    fn at(&self, text: &str) -> bool {
-        self.token().text == text
-    }
-
-    fn advance(&mut self) -> Token<'a> {
-        let token = self.token();
-        self.position += usize::from(token.class != Class::End);
-        token
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        self.at(text).then(|| self.advance()).is_some()
-    }
-
-    fn since(&self, start: Span) -> Span {
-        start.to(self.tokens[self.position.saturating_sub(1)].span)
-    }
-
     fn expected(&self, what: &str, help: &str) -> Diagnostic {
         let token = self.token();
-        let found = match token.class {
+        let found = match token.kind {
             Class::End => "the end".to_owned(),
             _ => format!("`{}`", token.text.chars().take(40).collect::<String>()),
         };
@@ -88,14 +78,14 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Parsed<Name> {
-        match self.token().class {
+        match self.token().kind {
             Class::Word => Ok(self.advance()).map(|token| Name { text: token.text.to_owned(), span: token.span }),
             _ => Err(self.expected("a name", "a name starts with a letter or `_`")),
         }
     }
 
     fn quoted(&mut self) -> Option<Name> {
-        let token = (self.token().class == Class::Text).then(|| self.advance())?;
+        let token = (self.token().kind == Class::Text).then(|| self.advance())?;
         Some(Name { text: token.text.trim_matches('"').to_owned(), span: token.span })
     }
 

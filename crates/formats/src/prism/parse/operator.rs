@@ -43,9 +43,9 @@ impl Parser<'_> {
             _ if next == "{" || (next, after) == ("=", "?") || matches!(next, "min" | "max") => true,
             _ => {
                 let rest = (2..LOOKAHEAD).map(|more| self.ahead(distance + more));
-                let mut rest = rest.skip_while(|token| match token.class {
+                let mut rest = rest.skip_while(|token| match token.kind {
                     Class::Word => !TEMPORAL.contains(&token.text),
-                    class => class == Class::Number || ["+", "-", "*", "/", "(", ")", "^"].contains(&token.text),
+                    kind => kind == Class::Number || ["+", "-", "*", "/", "(", ")", "^"].contains(&token.text),
                 });
                 ORDERINGS.iter().any(|it| it.0 == next) && rest.next().is_some_and(|token| token.text == "[")
             }
@@ -88,7 +88,7 @@ impl Parser<'_> {
     }
 
     fn state_formula(&mut self) -> Parsed<Node> {
-        if !matches!(self.dialect, Dialect::Foreign(_)) || self.is_at_operator() || self.token().class == Class::Text {
+        if !matches!(self.dialect, Dialect::Foreign(_)) || self.is_at_operator() || self.token().kind == Class::Text {
             return self.expression();
         }
         let (start, (inside, close)) = (self.token().span, self.inside());

@@ -4,11 +4,14 @@ mod behaviour;
 mod definition;
 mod value;
 
-use kindred_source::{Diagnostic, FileId, Span};
+use std::ops::{Deref, DerefMut};
+
+use kindred_source::{Diagnostic, FileId};
 
 use super::error;
-use super::lexer::{Kind, Token, tokens};
+use super::lexer::{Kind, tokens};
 use super::syntax::{Definitions, Name};
+use crate::syntax::Cursor;
 
 /// Of brackets, and of steps or operators in a row.
 const MAX_DEPTH: usize = 10_000;
@@ -65,49 +68,34 @@ const KEYWORDS: [&str; 47] = [
 type Parsed<T> = Result<T, Diagnostic>;
 
 struct Parser<'a> {
-    tokens: Vec<Token<'a>>,
-    position: usize,
+    cursor: Cursor<'a, Kind>,
     depth: usize,
 }
 
 pub fn definitions(text: &str, file: FileId) -> Parsed<Definitions> {
     let (mut parser, mut definitions) =
-        (Parser { tokens: tokens(text, file)?, position: 0, depth: 0 }, Definitions::default());
+        (Parser { cursor: Cursor::new(tokens(text, file)?), depth: 0 }, Definitions::default());
     while parser.token().kind != Kind::End {
         parser.definition(&mut definitions)?;
     }
     Ok(definitions)
 }
 
+impl<'a> Deref for Parser<'a> {
+    type Target = Cursor<'a, Kind>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.cursor
+    }
+}
+
+impl DerefMut for Parser<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.cursor
+    }
+}
+
 impl<'a> Parser<'a> {
-    fn ahead(&self, distance: usize) -> Token<'a> {
-        self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
-    }
-
-    fn token(&self) -> Token<'a> {
-        self.ahead(0)
-    }
-
-    fn advance(&mut self) -> Token<'a> {
-        let token = self.token();
-        self.position += usize::from(token.kind != Kind::End);
-        token
-    }
-
-    fn since(&self, start: Span) -> Span {
-        start.to(self.tokens[self.position.saturating_sub(1)].span)
-    }
-
-    fn at(&self, text: &str) -> bool {
-        self.token().text == text
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        let is_there = self.at(text);
-        self.position += usize::from(is_there);
-        is_there
-    }
-
     fn expected(&self, what: &str) -> Diagnostic {
         let token = self.token();
         let (found, help) = match token.kind {
