@@ -22,6 +22,8 @@ use crate::zone::{Packed, Zone};
 pub use quest::{Aim, ENDLESS, Quest, Seed, Spot, Tally};
 use table::{Table, Ticket};
 
+/// The budget is looked at after each state with more.
+const MANY_JUMPS: usize = 1000;
 /// The most zones that a thread takes at once, while there are other threads.
 const BATCH: usize = 32;
 pub const NO_NODE: u32 = u32::MAX;
@@ -174,9 +176,11 @@ impl<'a, S: Sets> Worker<'a, S> {
                 done += 1;
                 let products = self.search.table.claim::<S>(waiting.ticket, &mut state);
                 let products = self.explorer.sets().and(products, self.wanted);
-                if products != S::EMPTY {
+                if products != S::EMPTY && limit.is_none() {
                     zone.unpack(&waiting.zone);
-                    self.expand(&state, &zone, products, waiting);
+                    if self.expand(&state, &zone, products, waiting) > MANY_JUMPS {
+                        limit = limit.or(context.budget.check().err());
+                    }
                 }
             }
         }
@@ -255,7 +259,8 @@ impl<'a, S: Sets> Worker<'a, S> {
         }
     }
 
-    fn expand(&mut self, state: &[u64], zone: &Zone, products: S::Set, waiting: &Waiting) {
+    /// Gives the number of jumps that it has tried.
+    fn expand(&mut self, state: &[u64], zone: &Zone, products: S::Set, waiting: &Waiting) -> usize {
         for ((quest, &open), tally) in self.search.quests.iter().zip(&self.open).zip(&mut self.tallies) {
             let products = self.explorer.sets().and(products, open);
             if products != S::EMPTY {
@@ -264,6 +269,7 @@ impl<'a, S: Sets> Worker<'a, S> {
         }
         let jumps = self.explorer.jumps(state);
         self.follow(&jumps, zone, products, (waiting.node, waiting.priority));
+        jumps.list.len()
     }
 
     #[cold]
