@@ -213,6 +213,9 @@ impl SuiteReport {
 }
 
 pub(crate) fn write_builds(out: &mut dyn Write, builds: &[Build], proof: &str) -> io::Result<()> {
+    if builds.is_empty() {
+        return Ok(());
+    }
     writeln!(out, "\n{HEADING}{} to build{HEADING:#}{proof}", counted(builds.len(), "product"))?;
     builds.iter().try_for_each(|Build { features, tests }| {
         let features =
