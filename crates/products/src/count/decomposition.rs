@@ -14,6 +14,8 @@ use super::min_fill;
 use crate::Var;
 
 const TRIALS: usize = 3;
+/// A part between two centres has twice the border, which pays only in a tree this many times as deep as it is wide.
+const SLENDER: usize = 20;
 
 struct Bag {
     vars: Vec<Var>,
@@ -70,6 +72,33 @@ fn depths(var_count: usize, bags: &[Bag]) -> Vec<u32> {
             stack.extend(next.map(|next| (next, bag, depth + u32::from(brings_news))));
         }
     }
+    let widest = bags.iter().map(|bag| bag.vars.len()).max().unwrap_or(0);
+    let is_slender = depths.iter().any(|&depth| depth as usize > SLENDER * widest);
+    if is_slender { nested_depths(var_count, bags, &children) } else { depths }
+}
+
+/// Each part that a centre leaves gets a centre of its own, so that a chain is halved and not peeled.
+fn nested_depths(var_count: usize, bags: &[Bag], children: &[Vec<usize>]) -> Vec<u32> {
+    let (mut depths, mut is_cut, mut sizes) = (vec![u32::MAX; var_count], vec![false; bags.len()], vec![0; bags.len()]);
+    let mut parts = Vec::from_iter((0..bags.len()).filter(|&bag| bags[bag].parent.is_none()).map(|top| (top, 0)));
+    while let Some((top, depth)) = parts.pop() {
+        let below = |bag: usize| children[bag].iter().copied().filter(|&child| !is_cut[child]);
+        let (mut members, mut next) = (vec![top], 0);
+        while let Some(&bag) = members.get(next) {
+            members.extend(below(bag));
+            next += 1;
+        }
+        for &bag in members.iter().rev() {
+            sizes[bag] = 1 + below(bag).map(|child| sizes[child]).sum::<usize>();
+        }
+        let mut centre = top;
+        while let Some(heavy) = below(centre).find(|&child| 2 * sizes[child] > sizes[top]) {
+            centre = heavy;
+        }
+        bags[centre].vars.iter().for_each(|var| depths[var.index()] = depths[var.index()].min(depth));
+        parts.extend(below(centre).chain((centre != top).then_some(top)).map(|part| (part, depth + 1)));
+        is_cut[centre] = true;
+    }
     depths
 }
 
@@ -122,4 +151,24 @@ fn eliminate(var_count: usize, mut cliques: Vec<Vec<Var>>, order: &[Var]) -> Vec
         cliques.push(rest);
     }
     bags
+}
+
+#[cfg(test)]
+mod tests {
+    use dashu_int::UBig;
+
+    use super::*;
+    use crate::{Circuit, Cnf};
+
+    #[test]
+    fn a_chain_is_halved_and_counted_right() {
+        let (length, mut cnf) = (1000, Cnf::default());
+        let vars = Vec::from_iter((0..length).map(|_| cnf.new_var()));
+        let depths = quick_depths(length, vars.windows(2).map(<[Var]>::to_vec).collect());
+        assert!(depths.iter().all(|&depth| depth <= 10), "{depths:?}");
+
+        vars.windows(2).for_each(|pair| cnf.add_clause([pair[0].positive(), pair[1].positive()]));
+        let fibonacci = (0..length).fold((UBig::ONE, UBig::ONE), |(a, b), _| (b.clone(), a + b)).1;
+        assert_eq!(Circuit::compile(&cnf, &Budget::default()).unwrap().count(), &fibonacci);
+    }
 }
