@@ -54,7 +54,9 @@ impl Census {
 
     /// Makes room for the newcomers that ended a search of `states` states.
     pub fn admit(&mut self, newcomers: &[Newcomer], states: u64) {
-        self.rounds += 1;
+        // A machine is new only once, so a model with many needs no more room for that.
+        let is_known = |it: &Newcomer| self.slots.iter().flatten().any(|occupant| occupant.machine == it.machine);
+        self.rounds += usize::from(newcomers.iter().any(is_known));
         for Newcomer { process, machine, arguments } in newcomers {
             if self.rounds <= PATIENT_ROUNDS && states <= PATIENT_STATES {
                 self.seat(*process, *machine, arguments.iter().copied().map(Some).collect());
