@@ -214,6 +214,25 @@ fn long_time_bounds_have_the_values_of_their_closed_forms() {
 }
 
 #[test]
+fn a_value_that_is_still_falling_has_not_settled() {
+    for rate in [100.0, 1000.0] {
+        let model = format!(
+            "ctmc module m x : [0..2]; [] x<2 -> {rate} : (x'=1-x) + 1 : (x'=2); endmodule
+             rewards \"up\" x<2 : 1; endrewards rewards \"steep\" x<2 : 1e15; x=2 : 1; endrewards"
+        );
+        let cases = [
+            ("R{\"up\"}=? [ C<=100 ]", 1.0),
+            ("R{\"up\"}=? [ C<=1e9 ]", 1.0),
+            ("P=? [ G<=20 x<2 ]", f64::exp(-20.0)),
+            ("R{\"steep\"}=? [ I=100 ]", 1.0),
+            ("R{\"steep\"}=? [ I=30 ]", 1.0 + 1e15 * f64::exp(-30.0)),
+        ];
+        let found = results("a.sm", &model, &cases.map(|case| case.0), "", 0);
+        cases.iter().enumerate().for_each(|(at, case)| assert_near(&found[at], case.1));
+    }
+}
+
+#[test]
 fn the_bounds_0_and_1_do_not_depend_on_rounding() {
     let model = "ctmc module m x : [0..1]; [] x=0 -> 100 : (x'=1); endmodule";
     let queries = ["P>=1 [ F<=50 x=1 ]", "P>0 [ G<=50 x=0 ]", "P>=1 [ F x=1 ]", "P>0 [ F<=0 x=1 ]"];

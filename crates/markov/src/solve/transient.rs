@@ -43,12 +43,15 @@ struct Prelude<'a> {
     now: Vec<[f64; 3]>,
     /// By state: the sum of the values before, if the integral is wanted.
     sums: Vec<[f64; 2]>,
+    /// Of the values at the start, which no later one exceeds.
+    greatest: f64,
 }
 
 impl Prelude<'_> {
     /// Adds `weight` times the range of all later values to the sums, if that widens none by more than `tolerance`.
     ///
     /// A later value is an average of those now, and differs from the state's own only by the runs that are still open.
+    /// Those end on a value from the start, so they can move it by far more than the greatest value now.
     fn settled(&self, weight: f64, tolerance: f64, negligible: f64) -> Option<Vec<[f64; 2]>> {
         let mut sums = self.sums.clone();
         for lane in 0..2 {
@@ -57,7 +60,7 @@ impl Prelude<'_> {
             let (least, most) = values.fold((f64::INFINITY, 0.0), |(least, most), it| (it.min(least), it.max(most)));
             for &state in &self.open {
                 // Twice, to cover the rounding of the difference.
-                let (own, drift) = (self.now[state][lane], 2.0 * self.now[state][2] * most);
+                let (own, drift) = (self.now[state][lane], 2.0 * self.now[state][2] * self.greatest);
                 let range = [least.max(own - drift), most.min(own + drift)].map(|it| sums[state][lane] + weight * it);
                 sums[state][lane] = (range[1] <= range[0] * (1.0 + tolerance) + negligible).then_some(range[lane])?;
             }
@@ -158,7 +161,7 @@ impl Solver<'_, '_> {
         let start = |(state, it): (usize, &V)| [it.bounds().lower, it.bounds().upper, u8::from(is_open(state)).into()];
         let (open, now) = ((0..values.len()).filter(|&it| is_open(it)), values.iter().enumerate().map(start));
         let sums = vec![[0.0; 2]; values.len()];
-        let mut prelude = Prelude { uniform: &uniform, open: open.collect(), now: now.collect(), sums };
+        let mut prelude = Prelude { uniform: &uniform, open: open.collect(), now: now.collect(), sums, greatest };
         let early = if mean < LONG { 0.0 } else { mean / 2.0 };
         let patience =
             if affordable.is_ok() { leap_work.map(|work| work.max(LONG * size)) } else { Some(SETTLING_WORK) };
