@@ -202,6 +202,16 @@ fn reals_that_nothing_depends_on_are_left_out() {
 }
 
 #[test]
+fn the_integers_on_the_way_to_a_real_can_fault() {
+    let declarations = "int i = 5, z, v[3]; double d, all[3];";
+    for (update, status) in
+        [("d = v[i]", 1), ("d = 0.5 + i / z", 1), ("all[i] = 1.0", 1), ("d = all[i]", 1), ("d = 1.0 * i / z + v[z]", 0)]
+    {
+        desk(&automaton(declarations, "", ["", update], &[])).run("check m.xml --assertions", status);
+    }
+}
+
+#[test]
 fn a_variable_whose_range_lacks_0_starts_at_its_lower_end() {
     let declarations = "int[1,2] turn; int[-5,-2] debt[2]; struct { clock c; int[-1,1] a; int[3,4] b; } s;
         int local() { int[7,9] n; return n; }";

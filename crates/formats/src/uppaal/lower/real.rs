@@ -1,10 +1,10 @@
 //! Reals: `double` and `hybrid clock`. A model may keep them for statistical queries, as long as nothing else depends
 //! on them. They are then no part of a state.
 
-use kindred_model::BinaryOp;
+use kindred_model::{BinaryOp, Expr};
 use kindred_source::{Diagnostic, Span};
 
-use super::{Lowered, Lowerer};
+use super::{Kind, Lowered, Lowerer, binary};
 use crate::uppaal::error;
 use crate::uppaal::syntax::{Operator, Term, TermKind};
 
@@ -30,13 +30,29 @@ pub fn observed(span: Span) -> Diagnostic {
 }
 
 impl Lowerer {
-    /// Lowers a value that goes into a real, for what else it changes.
+    /// Lowers a value that goes into a real, for what else it changes and for the faults of its integers.
     pub fn unobserved(&mut self, term: &Term) -> Lowered<()> {
+        self.whole_part(term).map(drop)
+    }
+
+    /// Makes an update evaluate the value, so that a fault in it shows.
+    pub fn evaluated(&mut self, value: Expr) -> Lowered<Expr> {
+        let (span, is_spared) = (value.span, self.is_in_condition || value.as_constant().is_some());
+        if is_spared { Ok(value) } else { self.temporary(Some(value), span)?.read(span) }
+    }
+
+    /// Gives the value, if it is arithmetic on integers.
+    fn whole_part(&mut self, term: &Term) -> Lowered<Option<Expr>> {
+        use BinaryOp::{Add, Divide, Multiply, Remainder, Subtract};
         let mut parts = |terms: &[&Term], may_be_skipped: bool| {
             let all = |this: &mut Self| terms.iter().try_for_each(|term| this.unobserved(term));
             if may_be_skipped { self.without_effects(term.span, all) } else { all(self) }
         };
         match &term.kind {
+            TermKind::Binary(Operator::Plain(op @ (Add | Subtract | Multiply | Divide | Remainder)), left, right) => {
+                let sides = self.whole_part(left)?.zip(self.whole_part(right)?);
+                return sides.map(|(left, right)| self.evaluated(binary(*op, left, right))).transpose();
+            }
             TermKind::Real => Ok(()),
             TermKind::Unary(_, inner) => parts(&[inner], false),
             TermKind::Binary(Operator::Plain(BinaryOp::And | BinaryOp::Or) | Operator::Imply, left, right) => {
@@ -49,7 +65,13 @@ impl Lowerer {
             }
             // Outside updates and functions, nothing may change.
             TermKind::Call(..) if self.frames.is_empty() => Ok(()),
-            _ => self.run(term),
+            _ => {
+                let reference = self.assignment(term, true)?;
+                self.evaluated(reference.position(term.span))?;
+                let value = matches!(reference.kind, Kind::Number(_)).then(|| reference.read(term.span));
+                return value.map(|value| self.evaluated(value?)).transpose();
+            }
         }
+        .map(|()| None)
     }
 }

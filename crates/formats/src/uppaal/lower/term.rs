@@ -58,7 +58,7 @@ impl Lowerer {
         Ok(joined(BinaryOp::And, terms.iter().map(|term| self.condition(term)).collect::<Lowered<_>>()?))
     }
 
-    fn temporary(&mut self, value: Option<Expr>, span: Span) -> Lowered<Reference> {
+    pub fn temporary(&mut self, value: Option<Expr>, span: Span) -> Lowered<Reference> {
         let name = Name { text: "a value on the way".into(), span };
         self.allocate(&name, Kind::Number(Type::INT), Class::Temporary, value.map(|value| vec![value]))
     }
@@ -201,7 +201,7 @@ impl Lowerer {
     }
 
     /// Gives the place, or what the place held if that is asked for.
-    fn assignment(&mut self, term: &Term, is_used: bool) -> Lowered<Reference> {
+    pub fn assignment(&mut self, term: &Term, is_used: bool) -> Lowered<Reference> {
         let (op, place, value, gives_old) = match &term.kind {
             TermKind::Assign(op, place, value) => (*op, place, Some(value), false),
             TermKind::Step { op, place, gives_old } => (Some(*op), place, None, *gives_old && is_used),
@@ -209,6 +209,7 @@ impl Lowerer {
         };
         let mut target = self.reference(place)?;
         if target.kind == Kind::Real {
+            self.evaluated(target.position(place.span))?;
             return value.iter().try_for_each(|value| self.unobserved(value)).map(|()| target);
         }
         let (kind, is_scalar) = (target.kind.clone(), matches!(target.kind, Kind::Number(_) | Kind::Clock));
