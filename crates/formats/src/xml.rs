@@ -53,8 +53,10 @@ fn check_size(file: FileId, text: &str) -> Result<(), Diagnostic> {
     let refuse = |at: usize, message: &str, help: String| {
         Err(Diagnostic::error(message).label(Span::new(file, at..at + 1), "here").help(help))
     };
-    // An entity's value may hold a tag, so the search cannot end at the first.
-    if let Some(at) = text.find("<!DOCTYPE").and_then(|start| Some(start + text[start..].find("<!ENTITY")?)) {
+    // Entities are declared between the brackets of a DOCTYPE, which starts before the first tag.
+    let root = tags(text).next().map_or(text.len(), |tag| tag.0);
+    let subset = text[..root].find("<!DOCTYPE").and_then(|start| Some(start + text[start..root].find('[')?));
+    if let Some(at) = subset.and_then(|start| Some(start + text[start..].find("<!ENTITY")?)) {
         return refuse(at, "the XML declares an entity", "write out its text wherever it is used".into());
     }
     // For each open element, the namespaces that are declared around its content.
