@@ -202,6 +202,14 @@ fn reals_that_nothing_depends_on_are_left_out() {
 }
 
 #[test]
+fn a_rate_outside_an_invariant_is_refused() {
+    for guard in ["x' == 1", "x > 1 || cost' == 1"] {
+        let model = automaton("hybrid clock cost;", "x <= 1", [guard, ""], &[]);
+        desk(&model).run("check m.xml --query 'E<> P.B'", 2).says("a rate cannot stand here");
+    }
+}
+
+#[test]
 fn the_integers_on_the_way_to_a_real_can_fault() {
     let declarations = "int i = 5, z, v[3]; double d, all[3];";
     for (update, status) in

@@ -94,6 +94,7 @@ pub struct Lowerer {
     spare: Vec<VariableId>,
     /// Whether nothing may be changed, so that even calls with loops must become expressions.
     is_in_condition: bool,
+    is_in_invariant: bool,
     is_in_query: bool,
     /// The last label or name that was given out.
     counter: u32,

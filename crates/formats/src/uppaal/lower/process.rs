@@ -168,7 +168,10 @@ impl Lowerer {
         self.model[machine].start = LocationId::new(template.initial);
         for state in &template.states {
             let (names, marks) = (vec![state.name.clone()], state.marks.clone());
-            let invariant = self.conjunction(&state.invariant)?;
+            self.is_in_invariant = true;
+            let invariant = self.conjunction(&state.invariant);
+            self.is_in_invariant = false;
+            let invariant = invariant?;
             self.model[machine].locations.push(Location {
                 names,
                 marks,

@@ -309,7 +309,7 @@ impl Lowerer {
 
     fn operation(&mut self, op: Operator, left: &Term, right: &Term) -> Lowered<Expr> {
         use BinaryOp::*;
-        if let (Operator::Plain(Equal), TermKind::Rate(clock)) = (op, &left.kind) {
+        if let (Operator::Plain(Equal), TermKind::Rate(clock), true) = (op, &left.kind, self.is_in_invariant) {
             let reference = self.reference(clock)?;
             if reference.kind == Kind::Real {
                 return self.unobserved(right).map(|()| Expr::constant(1, left.span));
