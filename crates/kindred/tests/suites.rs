@@ -180,3 +180,27 @@ fn higher_orders_are_counted_without_listing_them() {
     assert_eq!(desk.json("mutate kiosk.dot kiosk.suite --operators wis --order 2", 0)["mutants"], "0");
     assert_eq!(desk.json("mutate kiosk.dot kiosk.suite --per-operator 2", 0)["mutants"], "14");
 }
+
+/// After `x a`, `r1` hides that the mutants lack `c`. Only one of them then comes to `s` again, where nothing hides it.
+#[test]
+fn a_mutant_that_matters_twice_is_judged_by_where_it_really_is() {
+    let steps =
+        "i x s, i x r, r a r1, r1 c end, s a q1, q1 b s, q1 c end, back b s, q2 b s1, s1 a q3, q3 b s1, q3 c end";
+    let edge = |step: &str| match Vec::from_iter(step.split(' '))[..] {
+        [source, action, target] => format!("{source} -> {target} [label=\"{action} | True\"];\n"),
+        _ => unreachable!(),
+    };
+    let model = format!("digraph M {{ i [initial=True];\n{} }}", String::from_iter(steps.split(", ").map(edge)));
+    let desk = Desk::with(&[("m.dot", &model), ("m.suite", "x\n")]);
+    for (target, equivalent) in [("q2", "1"), ("back", "0")] {
+        desk.put("m.tsv", &format!("m1\tTDE\ts\ta\tq1\t{target}\n"));
+        assert_eq!(desk.json("mutate m.dot m.suite --mutants m.tsv --kill -o more.json", 0)["equivalent"], equivalent);
+    }
+    assert_eq!(desk.json("mutate m.dot more.json --mutants m.tsv", 0)["killed"], "1");
+
+    // A part with 2^30 sets of states does not keep it from being decided.
+    let chain = (1..30).flat_map(|at| ["a", "b"].map(|action| format!("n{at} {action} n{}", at + 1)));
+    let steps = ["i y n0", "n0 a n0", "n0 b n0", "n0 a n1"].map(String::from).into_iter().chain(chain);
+    desk.put("m.dot", &model.replace('}', &(String::from_iter(steps.map(|step| edge(&step))) + "}")));
+    assert_eq!(desk.json("mutate m.dot m.suite --mutants m.tsv", 0)["equivalent"], "0");
+}

@@ -37,6 +37,8 @@ pub struct System {
     pub initial: Vec<(u32, Set)>,
     /// By source, and then by label.
     pub steps: Vec<Step>,
+    /// Whether its states are the locations of the model, by their numbers.
+    pub is_listed: bool,
     first_step: Vec<u32>,
     transitions: Vec<u32>,
 }
@@ -47,6 +49,11 @@ pub struct Reach {
 }
 
 impl System {
+    /// One to which a machine's edges are added as they are.
+    pub fn listed() -> System {
+        System { is_listed: true, ..System::default() }
+    }
+
     /// With `is_explicit`, the states are the locations, reachable or not, and nothing is searched.
     pub fn of(
         model: &Model,
@@ -62,7 +69,7 @@ impl System {
         }
         labels.extend(model.actions.iter().map(|action| action.name.clone()));
         let mut listed = || {
-            let (mut system, machine) = (System::default(), &model.machines[0]);
+            let (mut system, machine) = (System::listed(), &model.machines[0]);
             for (source, location) in machine.locations.iter().enumerate() {
                 for (edge, it) in location.edges.iter().enumerate() {
                     let at = EdgeAt { location: (MachineId::new(0), LocationId::new(source)), edge };

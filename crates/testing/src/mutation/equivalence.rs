@@ -3,6 +3,10 @@
 //! Both sides are made deterministic on the way: a node is the states that each can be in after some trace, and
 //! carries the pairs of a mutant and a product that come to it. Most mutants agree with the original on most traces,
 //! and travel together. One that takes or refuses an action alone is different, and the way there is a test for it.
+//!
+//! Sets that say exactly which mutants come to a node are large, so a first pass does without them. It follows the
+//! original alone, takes every mutant to be there too, and follows a pair only from where it departs until both sides
+//! are in the same states again. That is exact for a pair that departs once. The others get a second, plain pass.
 
 use std::collections::VecDeque;
 
@@ -18,13 +22,17 @@ use crate::system::{Label, SILENT, System};
 /// Actions tried, unless there is a time limit: so many, and so many more for each step of the mutants.
 const WORK: usize = 3_000_000;
 const WORK_PER_STEP: usize = 50;
+/// In place of the first of those, for the first pass, whatever the time limit.
+const FIRST_WORK: usize = 300_000;
 /// Stands between the states of the original and those of the mutants.
 const BAR: u32 = u32::MAX;
 
-/// After the way to a node, an action that these pairs have on one side only.
+/// An action, after the node of this arrival. It and the earlier arrivals there have brought all pairs that take it.
+type Way = Option<(u32, Label)>;
+
+/// A way whose last action these pairs have on one side only.
 pub struct Difference {
-    node: usize,
-    label: Option<Label>,
+    way: Way,
     pub pairs: Set,
     /// Whether it is the mutants that have it.
     pub is_added: bool,
@@ -40,8 +48,15 @@ struct Node {
 
 struct Arrival {
     pairs: Set,
-    from: Option<(u32, Label)>,
+    from: Way,
     earlier: Option<u32>,
+}
+
+/// What the first pass knows of the pairs that leave the original's way.
+#[derive(Clone, Copy)]
+struct Departures {
+    never: Set,
+    repeated: Set,
 }
 
 pub struct Comparison<'a> {
@@ -52,13 +67,50 @@ pub struct Comparison<'a> {
     nodes: IndexMap<Box<[u32]>, Node, FxBuildHasher>,
     arrivals: Vec<Arrival>,
     waiting: VecDeque<usize>,
+    /// Only during the first pass.
+    departures: Option<Departures>,
     /// This and the next three hold each of their mutants with every product.
-    settled: Set,
+    open: Set,
     pub losing: Set,
     pub differing: Set,
     /// Those for which the search was cut short.
     pub unfinished: Set,
     pub differences: Vec<Difference>,
+}
+
+fn sides(states: &[u32]) -> [&[u32]; 2] {
+    let (original, mutant) = states.split_at(states.iter().position(|&state| state == BAR).unwrap_or(0));
+    [original, &mutant[1..]]
+}
+
+fn is_shared(states: &[u32]) -> bool {
+    states[..states.len() / 2] == states[states.len() / 2 + 1..]
+}
+
+/// Splits pairs that both fronts have by the node that they are at.
+fn by_node(pairs: Set, fronts: [&Front; 2], sets: &mut Algebra) -> Vec<(Set, Vec<u32>)> {
+    let mut parts = Vec::from_iter((!pairs.is_empty()).then_some((pairs, Vec::new())));
+    for (side, front) in fronts.into_iter().enumerate().filter(|_| !pairs.is_empty()) {
+        parts.iter_mut().for_each(|(_, states)| states.extend((side == 1).then_some(BAR)));
+        for &(state, there) in front {
+            let mut left = sets.and(there, pairs);
+            for position in 0..parts.len() {
+                let inside = sets.and(parts[position].0, left);
+                if inside == parts[position].0 {
+                    parts[position].1.push(state);
+                } else if !inside.is_empty() {
+                    parts[position].0 = sets.minus(parts[position].0, inside);
+                    parts.push((inside, [&parts[position].1[..], &[state]].concat()));
+                }
+                left = sets.minus(left, inside);
+                if left.is_empty() {
+                    break;
+                }
+            }
+        }
+    }
+    parts.iter_mut().flat_map(|(_, states)| states.split_mut(|&state| state == BAR)).for_each(<[u32]>::sort_unstable);
+    parts
 }
 
 impl<'a> Comparison<'a> {
@@ -71,7 +123,9 @@ impl<'a> Comparison<'a> {
         sets: &mut Algebra,
     ) -> Result<Self, Limit> {
         let (nodes, arrivals, waiting, differences) = Default::default();
-        let [settled, losing, differing, unfinished] = [Set::EMPTY; 4];
+        let [losing, differing, unfinished] = [Set::EMPTY; 3];
+        // Where the two number their states apart, every pair would depart at every step.
+        let are_alike = systems.iter().all(|system| system.is_listed);
         let mut this = Self {
             systems,
             tags,
@@ -79,40 +133,63 @@ impl<'a> Comparison<'a> {
             nodes,
             arrivals,
             waiting,
-            settled,
+            departures: are_alike.then_some(Departures { never: among, repeated: Set::EMPTY }),
+            open: among,
             losing,
             differing,
             unfinished,
             differences,
         };
-        if this.search(among, sets).is_err() {
-            let pending = sets.union(this.nodes.values().filter_map(|node| node.pending));
+        if this.search(sets).is_err() {
+            let pending = this.nodes.values().filter_map(|node| node.pending);
+            let pending = sets.union(pending.chain(this.departures.map(|it| it.repeated)));
             let pending = if this.nodes.is_empty() { among } else { tags.in_any_product(pending, sets) };
-            this.unfinished = sets.minus(pending, this.settled);
+            this.unfinished = sets.and(pending, this.open);
         }
         sets.trust().map(|()| this)
     }
 
-    fn search(&mut self, among: Set, sets: &mut Algebra) -> Result<(), Limit> {
+    fn search(&mut self, sets: &mut Algebra) -> Result<(), Limit> {
         let mut runners = [Runner::new(self.systems[0], sets)?, Runner::new(self.systems[1], sets)?];
+        let (per_step, mut left) = (WORK_PER_STEP * self.systems[1].steps.len(), Set::ALL);
+        if self.departures.is_some() {
+            // It goes through all of the original, which a plain pass may not need.
+            match self.pass(Set::ALL, FIRST_WORK + per_step, &mut runners, sets) {
+                Ok(()) => left = self.departures.map_or(left, |it| it.repeated),
+                Err(Limit::Work) => {}
+                Err(limit) => return Err(limit),
+            }
+            self.departures = None;
+        }
+        let work = if sets.budget.time_limit().is_some() { usize::MAX } else { WORK + per_step };
+        self.pass(sets.and(left, self.open), work, &mut runners, sets)
+    }
+
+    fn pass(
+        &mut self,
+        among: Set,
+        mut work: usize,
+        runners: &mut [Runner; 2],
+        sets: &mut Algebra,
+    ) -> Result<(), Limit> {
+        self.nodes.clear();
+        self.waiting.clear();
         let mut next = runners.each_ref().map(|runner| runner.start.clone());
         next.iter_mut().flatten().for_each(|(_, pairs)| *pairs = sets.and(*pairs, among));
-        self.go_on(None, &next, sets);
+        self.go_on(None, &next, self.departures.map(|it| it.never), sets);
 
-        let allowed = WORK + WORK_PER_STEP * self.systems[1].steps.len();
-        let mut work = if sets.budget.time_limit().is_some() { usize::MAX } else { allowed };
         let (mut fronts, mut labels) = ([Front::new(), Front::new()], Vec::new());
-        while let Some(node) = self.waiting.pop_front() {
-            let (states, Node { seen, pending, .. }) = self.nodes.get_index_mut(node).expect("it has been queued");
-            let (original, mutant) = states.split_at(states.iter().position(|&state| state == BAR).unwrap_or(0));
-            let (sides, mut pairs) = ([original, &mutant[1..]], pending.unwrap_or(Set::EMPTY));
+        while let Some(node) = self.waiting.pop_front().filter(|_| !self.open.is_empty()) {
+            let (states, Node { seen, pending, latest }) = self.nodes.get_index_mut(node).expect("it has been queued");
+            let (is_shared, latest, mut pairs) = (is_shared(states), *latest, pending.unwrap_or(Set::EMPTY));
+            let present = self.departures.filter(|_| is_shared).map(|it| it.never);
             // Where the sides first agree, nearly all mutants are present: cutting some out would cost more than it saves.
-            if sides[0] != sides[1] || seen != pending {
-                pairs = sets.minus(pairs, self.settled);
+            if present.is_none() && (!is_shared || seen != pending) {
+                pairs = sets.and(pairs, self.open);
             }
             labels.clear();
             for ((front, states), system) in
-                fronts.iter_mut().zip(sides).zip(self.systems).filter(|_| !pairs.is_empty())
+                fronts.iter_mut().zip(sides(states)).zip(self.systems).filter(|_| !pairs.is_empty())
             {
                 front.clear();
                 front.extend(states.iter().map(|&state| (state, pairs)));
@@ -124,8 +201,8 @@ impl<'a> Comparison<'a> {
             let expanded = labels.iter().filter(|&&label| label != SILENT).try_for_each(|&label| {
                 work = work.checked_sub(fronts[0].len().max(fronts[1].len())).ok_or(Limit::Work)?;
                 (0..2).try_for_each(|side| runners[side].advance(&fronts[side], label, &mut next[side], sets))?;
-                if self.go_on(Some((node as u32, label)), &next, sets) {
-                    pairs = sets.minus(pairs, if self.is_shared(node) { Set::EMPTY } else { self.settled });
+                if self.go_on(latest.map(|arrival| (arrival, label)), &next, present, sets) && !is_shared {
+                    pairs = sets.and(pairs, self.open);
                     fronts.iter_mut().flatten().for_each(|(_, there)| *there = pairs);
                     fronts.iter_mut().for_each(|front| front.retain(|(_, there)| !there.is_empty()));
                 }
@@ -136,68 +213,64 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 
-    fn is_shared(&self, node: usize) -> bool {
-        let states = self.nodes.get_index(node).map_or(&[][..], |(states, _)| states);
-        states[..states.len() / 2] == states[states.len() / 2 + 1..]
-    }
-
     /// Sends on the pairs that both sides have, and says whether others were found different.
-    fn go_on(&mut self, from: Option<(u32, Label)>, fronts: &[Front; 2], sets: &mut Algebra) -> bool {
+    ///
+    /// After a node that the first pass takes all pairs to be at, `present` has those that surely are.
+    fn go_on(&mut self, way: Way, fronts: &[Front; 2], present: Option<Set>, sets: &mut Algebra) -> bool {
         let [original, mutant] = [products_in(&fronts[0], sets), products_in(&fronts[1], sets)];
         let (both, known) = (sets.and(original, mutant), self.differences.len());
         for (is_added, having) in [(false, original), (true, mutant)] {
             let pairs = sets.minus(having, both);
-            let pairs = sets.minus(pairs, if is_added { self.differing } else { self.settled });
+            let pairs = if is_added { sets.minus(pairs, self.differing) } else { pairs };
+            let pairs = self.departing(pairs, present, sets);
             if pairs.is_empty() {
                 continue;
             }
-            let (node, label) = from.map_or((0, None), |(node, label)| (node as usize, Some(label)));
-            self.differences.push(Difference { node, label, pairs, is_added });
+            self.differences.push(Difference { way, pairs, is_added });
             let mutants = self.tags.in_any_product(pairs, sets);
             let content = if is_added { sets.and(mutants, self.content_with_added) } else { mutants };
-            let was_alike = self.settled == self.differing && content == mutants;
             sets.add(&mut self.differing, mutants);
-            self.settled = if was_alike { self.differing } else { sets.or(self.settled, content) };
+            self.open = sets.minus(self.open, content);
             if !is_added && self.content_with_added != Set::ALL {
                 sets.add(&mut self.losing, mutants);
             }
         }
-
-        let mut parts = vec![(both, Vec::new())];
-        for (side, front) in fronts.iter().enumerate().filter(|_| !both.is_empty()) {
-            parts.iter_mut().for_each(|(_, states)| states.extend((side == 1).then_some(BAR)));
-            for &(state, pairs) in front {
-                let mut left = sets.and(pairs, both);
-                for position in 0..parts.len() {
-                    let inside = sets.and(parts[position].0, left);
-                    if inside == parts[position].0 {
-                        parts[position].1.push(state);
-                    } else if !inside.is_empty() {
-                        parts[position].0 = sets.minus(parts[position].0, inside);
-                        parts.push((inside, [&parts[position].1[..], &[state]].concat()));
-                    }
-                    left = sets.minus(left, inside);
-                    if left.is_empty() {
-                        break;
-                    }
-                }
+        for (pairs, states) in by_node(both, fronts.each_ref(), sets) {
+            if !is_shared(&states) {
+                let pairs = self.departing(pairs, present, sets);
+                self.arrive(states, pairs, way, sets);
+            } else if self.departures.is_none() {
+                let pairs = if self.nodes.contains_key(&states[..]) { sets.and(pairs, self.open) } else { pairs };
+                self.arrive(states, pairs, way, sets);
             }
         }
-        parts
-            .into_iter()
-            .filter(|_| !both.is_empty())
-            .for_each(|(pairs, states)| self.arrive(states, pairs, from, sets));
+        if present.is_some() {
+            for (pairs, states) in by_node(original, [&fronts[0]; 2], sets) {
+                self.arrive(states, pairs, way, sets);
+            }
+        }
         self.differences.len() > known
     }
 
-    fn arrive(&mut self, mut states: Vec<u32>, pairs: Set, from: Option<(u32, Label)>, sets: &mut Algebra) {
-        states.split_mut(|&state| state == BAR).for_each(<[u32]>::sort_unstable);
+    /// Of pairs whose sides do not agree after a step, those to go on with.
+    fn departing(&mut self, pairs: Set, present: Option<Set>, sets: &mut Algebra) -> Set {
+        let pairs = sets.and(pairs, self.open);
+        let Some((Departures { never, repeated }, present)) = self.departures.as_mut().zip(present) else {
+            return pairs;
+        };
+        let (first, again) = (sets.and(pairs, present), sets.minus(pairs, present));
+        *never = sets.minus(*never, first);
+        sets.add(repeated, again);
+        first
+    }
+
+    fn arrive(&mut self, states: Vec<u32>, pairs: Set, from: Way, sets: &mut Algebra) {
+        if pairs.is_empty() {
+            return;
+        }
         let entry = self.nodes.entry(states.into());
         let (position, node) = (entry.index(), entry.or_default());
-        let mut pairs = sets.minus(pairs, node.seen.unwrap_or(Set::EMPTY));
-        if node.seen.is_some() {
-            pairs = sets.minus(pairs, self.settled);
-        }
+        let pairs = sets.minus(pairs, node.seen.unwrap_or(Set::EMPTY));
         if pairs.is_empty() {
             return;
         }
@@ -209,14 +282,12 @@ impl<'a> Comparison<'a> {
 
     /// A trace that shows a difference, for one of its pairs.
     pub fn trace(&self, difference: &Difference, pair: Set, sets: &mut Algebra) -> Vec<Label> {
-        let mut trace = Vec::new();
-        let mut from = difference.label.map(|label| (difference.node as u32, label));
-        while let Some((node, label)) = from {
+        let (mut trace, mut way) = (Vec::new(), difference.way);
+        while let Some((latest, label)) = way {
             trace.push(label);
             let arrival = |position: u32| &self.arrivals[position as usize];
-            let mut arrivals =
-                std::iter::successors(self.nodes[node as usize].latest.map(arrival), |it| it.earlier.map(arrival));
-            from = arrivals.find(|it| sets.overlap(it.pairs, pair)).and_then(|it| it.from);
+            let mut arrivals = std::iter::successors(Some(arrival(latest)), |it| it.earlier.map(arrival));
+            way = arrivals.find(|it| sets.overlap(it.pairs, pair)).and_then(|it| it.from);
         }
         trace.reverse();
         trace

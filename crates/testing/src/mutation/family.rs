@@ -79,7 +79,7 @@ impl<'a> Changes<'a> {
             let barred = sets.union(unless.iter().map(|&number| tags.having[number]));
             sets.minus(needs.map_or(Set::ALL, |number| tags.having[number]), barred)
         };
-        let (mut system, machine) = (System::default(), &self.model.machines[0]);
+        let (mut system, machine) = (System::listed(), &self.model.machines[0]);
         for source in 0..machine.locations.len() {
             for variant in self.variants((MachineId::new(0), LocationId::new(source))) {
                 let among = having(variant.needs, &variant.unless, sets);
