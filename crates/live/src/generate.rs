@@ -107,8 +107,8 @@ impl<'m> Generator<'m> {
         let work = system.switch_ids().map(|switch| survey.work(switch)).max().unwrap_or(0);
         let mut open = is_open.iter().filter(|&&it| it).count();
         loop {
-            let mut plan = Plan::new(Situation::start(&system));
-            while open > 0 && plan.steps.len() < LONGEST_TOUR && plan.end.constraints.len() < MOST_CONSTRAINTS {
+            let (mut plan, mut most) = (Plan::new(Situation::start(&system)), MOST_CONSTRAINTS);
+            while open > 0 && plan.steps.len() < LONGEST_TOUR && plan.end.tangle() < most {
                 let (before, is_goal) = (plan.steps.len(), |it: SwitchId| is_open[it.0]);
                 if plan
                     .reach(solver, work, &mut |it| {
@@ -121,6 +121,10 @@ impl<'m> Generator<'m> {
                     .is_none()
                 {
                     break;
+                }
+                // Each tour must first walk to its goals, so one that starts deep may go on for as long again.
+                if before == 0 {
+                    most = most.max(2 * plan.end.tangle());
                 }
                 let taken = plan.steps.range(before..).flat_map(|step| step.taken.switches());
                 open -= taken.filter(|switch| std::mem::take(&mut is_open[switch.0])).count();

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use kindred_model::BinaryOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::eliminate::eliminate_past;
 use crate::relevance::Relevance;
 use crate::system::{State, System};
 use crate::term::{Op, Term};
@@ -14,6 +15,8 @@ pub struct Situation {
     pub state: State,
     /// They have a solution, as far as is known. Those that cannot matter again are left out.
     pub constraints: Vec<Term>,
+    /// How many past symbols the constraints also stand for.
+    eliminated: usize,
 }
 
 /// Terms as bytes, with symbols numbered by their first appearance.
@@ -99,7 +102,7 @@ impl State {
 
 impl Situation {
     pub fn start(system: &System) -> Self {
-        Self { state: system.start(), constraints: Vec::new() }
+        Self { state: system.start(), constraints: Vec::new(), eliminated: 0 }
     }
 
     /// `conditions` are the parts of those of the step that led to `state`.
@@ -119,11 +122,19 @@ impl Situation {
             state.values.iter_mut().chain(state.queues.iter_mut().flatten()).for_each(|term| *term = pin(term));
             std::mem::take(&mut constraints).iter().for_each(|constraint| pin(constraint).conjoin_to(&mut constraints));
         }
+        let mut eliminated = self.eliminated;
         if !constraints.is_empty() {
             let live = state.relevant(system, &system.live).map(|it| it.1).chain(state.queues.iter().flatten());
-            constraints = connected(&constraints, symbols_of(live)).into_iter().cloned().collect();
+            let live = symbols_of(live);
+            constraints = connected(&constraints, live.clone()).into_iter().cloned().collect();
+            eliminated += eliminate_past(&mut constraints, &live);
         }
-        Self { state, constraints }
+        Self { state, eliminated: if constraints.is_empty() { 0 } else { eliminated }, constraints }
+    }
+
+    /// About how many conditions on the way here must be solved together.
+    pub fn tangle(&self) -> usize {
+        self.constraints.len() + self.eliminated
     }
 
     /// Unless `is_exact`, it leaves out the constraints that have a symbol which the state has not, and says if it did.

@@ -40,7 +40,7 @@ pub struct Survey {
 /// Replaces the values of variables that keep changing by unknown ones, and forgets the values that are gone.
 fn widening(system: &System, most_values: usize) -> Widening {
     let mut seen = vec![FxHashSet::<Term>::default(); system.slots.len()];
-    Box::new(move |solver, Situation { state, constraints }| {
+    Box::new(move |solver, Situation { state, constraints, .. }| {
         let system = solver.system;
         let changing: Vec<usize> = state
             .relevant(system, &system.decisive)
