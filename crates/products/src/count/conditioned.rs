@@ -14,18 +14,18 @@ use crate::{Formula, Lit, Var};
 
 /// The part of a [`Circuit`] that depends on some variables.
 pub struct ConditionedCounts<'a> {
-    reduced: Option<&'a Reduced>,
+    pub(super) reduced: Option<&'a Reduced>,
     /// By variable of the reduced formula.
     assumable: Vec<bool>,
     /// Sums of terms. Children come first and the root is last.
-    sums: Vec<Vec<Term>>,
+    pub(super) sums: Vec<Vec<Term>>,
 }
 
-struct Term {
-    factor: UBig,
-    lits: Vec<Lit>,
-    free: Vec<Var>,
-    children: Vec<usize>,
+pub(super) struct Term {
+    pub factor: UBig,
+    pub lits: Vec<Lit>,
+    pub free: Vec<Var>,
+    pub children: Vec<usize>,
 }
 
 impl Circuit {

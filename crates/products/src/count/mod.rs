@@ -11,6 +11,7 @@ mod gates;
 mod min_fill;
 mod search;
 mod sums;
+mod within;
 
 use dashu_int::UBig;
 use kindred_source::{Budget, Limit, with_deep_stack};

@@ -1,10 +1,10 @@
 //! From sets of elements back to the products of the whole feature model.
 //!
 //! A small model is one decision diagram. A large one is compiled once by the exact counter, and a
-//! set is then counted cube by cube from the counter's trace.
+//! set is then counted from the counter's trace.
 
 use dashu_int::UBig;
-use kindred_source::{Budget, Limit};
+use kindred_source::{Budget, Limit, with_deep_stack};
 
 use super::Space;
 use super::eliminate::factors;
@@ -24,6 +24,8 @@ const LATE_COUNTER_WORK: u64 = 30_000_000;
 const MANY_UNMENTIONED: usize = 300;
 /// A set with more cubes is given to the counter as clauses.
 const MAX_CUBES: u64 = 2000;
+/// The steps allowed for walking the trace with a set, before its cubes are listed.
+const WALK_WORK: u64 = 2_000_000;
 
 pub(super) struct Counter {
     cnf: Cnf,
@@ -69,10 +71,10 @@ impl Space {
             return Some(set.0.count(&self.levels));
         }
         let by_diagram = || Some(self.in_whole_model(set, budget)?.count(&self.all_levels()));
-        let by_cubes = || self.count_by_cubes(set, budget);
+        let by_trace = || self.count_by_walk(set, budget).or_else(|| self.count_by_cubes(set, budget));
         match self.counter.get() {
-            Some(_) => by_cubes().or_else(by_diagram),
-            None => by_diagram().or_else(by_cubes),
+            Some(_) => by_trace().or_else(by_diagram),
+            None => by_diagram().or_else(by_trace),
         }
         .or_else(|| self.count_as_clauses(set, budget))
         .inspect(|count| {
@@ -126,6 +128,14 @@ impl Space {
     /// The model itself excludes invalid elements, so the set need not.
     fn simplified(&self, set: &ProductSet, budget: &Budget) -> Option<Diagram> {
         combined(&set.0, &self.all.0, Bdds::simplify, budget)
+    }
+
+    pub(super) fn count_by_walk(&self, set: &ProductSet, budget: &Budget) -> Option<UBig> {
+        let simple = self.simplified(set, budget)?;
+        let vars: Vec<_> = simple.support().into_iter().map(|level| (self.order.var(level), level)).collect();
+        let counts = self.counter(budget)?.circuit.conditioned_on(vars.iter().map(|&(var, _)| var));
+        let count = |bdds: &mut Bdds| counts.count_within(bdds.import(&simple), &vars, bdds);
+        with_deep_stack(|| Bdds::new(budget).attempt(WALK_WORK, count).ok())
     }
 
     pub(super) fn count_by_cubes(&self, set: &ProductSet, budget: &Budget) -> Option<UBig> {

@@ -124,6 +124,7 @@ fn sets_counts_and_expressions_agree_with_the_truth_table() {
 
         let count = Some(UBig::from(products.iter().filter(|product| formula.holds(product)).count()));
         assert_eq!(space.count(&set, &budget), count, "seed {seed}");
+        assert_eq!(space.count_by_walk(&set, &budget), count, "seed {seed}");
         assert_eq!(space.count_by_cubes(&set, &budget), count, "seed {seed}");
         assert_eq!(space.count_as_clauses(&set, &budget), count);
         for by_level in space.examples_by_search(&set, 2, &budget).unwrap() {
