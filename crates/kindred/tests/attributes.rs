@@ -216,3 +216,16 @@ fn mistakes_are_explained() {
         desk.run("check m.kin", 2).says(message);
     }
 }
+
+#[test]
+fn an_absent_clone_has_no_first_values_that_could_fault() {
+    let promela = "active [card(f.Probe)] proctype p() { byte share = 6 / card(f.Probe); assert(share >= 3) }";
+    let kin = "features \"m.tvl\" machine M[card(Probe)] { var share: 3..6 = 6 / card(Probe)\n final state S {} }";
+    let desk = Desk::with(&[("m.pml", &format!("{DECLARATIONS}{promela}")), ("m.kin", kin), ("m.tvl", TVL)]);
+    desk.run("check m.pml", 0);
+    desk.run("check m.kin", 0);
+    desk.put("m.kin", &kin.replace("6 / card(Probe)", "self + 3"));
+    desk.run("check m.kin --ltl '[] (M[1].share == 4)'", 0);
+    desk.put("m.pml", &format!("{DECLARATIONS}{}", promela.replace("card(f.Probe);", "(2 - card(f.Probe));")));
+    assert_eq!(desk.json("check m.pml", 1)["results"][0]["violating"]["expression"], "\"Probe[2]\"");
+}

@@ -2,7 +2,7 @@
 
 use kindred_source::Diagnostic;
 
-use crate::{Ctl, Expr, ExprKind, Ltl, Mark, Model, Requirement};
+use crate::{Ctl, Expr, ExprKind, Initial, Ltl, MachineId, Mark, Model, Requirement};
 
 fn sees_processes(expr: &Expr) -> bool {
     use ExprKind::*;
@@ -24,6 +24,20 @@ fn ctl_sees(formula: &Ctl) -> bool {
 }
 
 impl Model {
+    /// Notes that a machine has a process for each clone.
+    ///
+    /// An absent one computes no first value from features: its attributes are 0, which could make that fault.
+    pub fn note_cloned(&mut self, machine: MachineId, is_present: &Expr) {
+        self.cloned.push(machine);
+        for variable in self.variables.iter_mut().filter(|variable| variable.owner == Some(machine)) {
+            let (Initial::Values(values), None) = (&mut variable.initial, variable.ty.sort()) else { continue };
+            for value in values.iter_mut().filter(|value| value.contains(|kind| matches!(kind, ExprKind::Feature(_)))) {
+                let blank = Expr::constant(0.max(variable.ty.min).min(variable.ty.max), value.span);
+                *value = Expr::conditional(is_present.clone(), value.clone(), blank);
+            }
+        }
+    }
+
     /// Refuses a question that could tell an absent clone from no process at all.
     pub fn require_blind_to_absent_clones(&self, requirement: &Requirement) -> Result<(), Diagnostic> {
         let Some(&first) = self.cloned.first() else { return Ok(()) };
@@ -57,7 +71,7 @@ impl Model {
         }
     }
 
-    fn refusal(&self, cloned: crate::MachineId, what: &str, help: &str) -> Diagnostic {
+    fn refusal(&self, cloned: MachineId, what: &str, help: &str) -> Diagnostic {
         let error = Diagnostic::error(format!("with one process for each clone, {what} cannot be checked"));
         error.label(self[cloned].span, "the process of an absent clone takes a step to end").help(help)
     }

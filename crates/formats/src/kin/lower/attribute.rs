@@ -199,7 +199,7 @@ impl Lowerer {
             attributes::select(&Expr::new(ExprKind::OwnId, span), each, self.machines[machine.index()].first);
         if !self.model[machine].locations.is_empty() {
             self.model[machine].run_only_if(&is_present, false);
-            self.model.cloned.push(machine);
+            self.model.note_cloned(machine, &is_present);
         }
     }
 }

@@ -163,6 +163,11 @@ impl<'a> Lowerer<'a> {
             }
             check_arguments(&self.model[machine].name, parameters[machine.index()], given, span)?;
         }
+        for machine in (0..self.model.machines.len()).map(MachineId::new) {
+            if let Some(cloned) = self.tables.cloned.get(&machine) {
+                self.model.note_cloned(machine, &cloned.is_present);
+            }
+        }
         if self.model.processes.is_empty() {
             return Err(error(file, "the model starts no process", "add an `active proctype` or an `init`"));
         }

@@ -197,7 +197,6 @@ impl Lowerer<'_> {
             let error = kindred_source::Diagnostic::error("a label of a clone's process is tested before its proctype");
             return Err(error.label(earlier, "here").help("move the proctype of the clones up"));
         }
-        self.model.cloned.push(machine);
         self.read(features, (None, None), path, true)?;
         let (parent, ty) = self.owner(features, (None, None), path)?;
         let field = self.field(ty, path.parts[path.parts.len() - 1].0)?;
