@@ -261,19 +261,36 @@ impl Waiting<'_> {
         Expr::at(edge.machine, vec![edge.location], self.span)
     }
 
-    /// Whether one of these edges of one machine is ready, and has reached its bound at this position.
-    fn offers(&self, edges: &[&Watched], bound: usize) -> Expr {
-        let (mut always, mut sometimes) = (Vec::new(), Vec::new());
-        for here in edges.chunk_by(|a, b| a.location == b.location) {
-            let offers = |edge: &&Watched| {
-                let is_due = edge.bounds.iter().map(|bounds| not(less(&self.clock(edge.machine), &bounds[bound])));
-                Expr::all(std::iter::once(edge.ready.clone()).chain(is_due), self.span)
-            };
-            match Expr::any(here.iter().map(offers), self.span) {
-                offer if offer.as_constant() == Some(1) => always.push(here[0].location),
-                offer => sometimes.push(both(self.is_at(here[0]), offer)),
+    /// For bounds of one machine, each with its edge and a condition: where and when each applies.
+    ///
+    /// Equal constants with no condition are one, so that a step of time does not test every location in turn.
+    fn applying<'e>(&self, bounds: impl Iterator<Item = (&'e Watched, &'e Expr, &'e Expr)>) -> Vec<(Expr, &'e Expr)> {
+        let (mut plain, mut others) = (BTreeMap::new(), Vec::new());
+        for (edge, condition, bound) in bounds {
+            match bound.as_constant().filter(|_| condition.as_constant() == Some(1)) {
+                Some(time) => plain.entry(time).or_insert((edge.machine, bound, Vec::new())).2.push(edge.location),
+                None => others.push((both(self.is_at(edge), condition.clone()), bound)),
             }
         }
+        let plain = plain.into_values().map(|(machine, bound, places)| (Expr::at(machine, places, self.span), bound));
+        plain.chain(others).collect()
+    }
+
+    /// Whether one of these edges of one machine is ready, and has reached its bound at this position.
+    fn offers(&self, edges: &[&Watched], bound: usize) -> Expr {
+        let (mut always, mut sometimes, mut timed) = (Vec::new(), Vec::new(), Vec::new());
+        for here in edges.chunk_by(|a, b| a.location == b.location) {
+            let prompt = here.iter().filter(|edge| edge.bounds.is_none());
+            match Expr::any(prompt.map(|edge| edge.ready.clone()), self.span) {
+                offer if offer.as_constant() == Some(1) => always.push(here[0].location),
+                offer => {
+                    sometimes.extend((offer.as_constant() != Some(0)).then(|| both(self.is_at(here[0]), offer)));
+                    timed.extend(here.iter().filter_map(|&it| Some((it, &it.ready, &it.bounds.as_ref()?[bound]))));
+                }
+            }
+        }
+        let is_due = |(applies, bound)| both(applies, not(less(&self.clock(edges[0].machine), bound)));
+        sometimes.extend(self.applying(timed.into_iter()).into_iter().map(is_due));
         // One test for all of them, so that a step between two stays unnoticed and can be reduced.
         let always = (!always.is_empty()).then(|| Expr::at(edges[0].machine, always, self.span));
         Expr::any(always.into_iter().chain(sometimes), self.span)
@@ -303,11 +320,6 @@ impl Waiting<'_> {
         Expr::any(candidates, self.span)
     }
 
-    /// Whether the edge's process still waits for this bound.
-    fn waits_for(&self, edge: &Watched, bound: &Expr) -> Expr {
-        Expr::all([self.is_at(edge), edge.awaited.clone(), less(&self.clock(edge.machine), bound)], self.span)
-    }
-
     fn edge(&self, elapsed: VariableId, longest: i32, unit: i32) -> Edge {
         let span = self.span;
         let (number, amount) = (|value| Expr::constant(value, span), Expr::read(elapsed, span));
@@ -317,18 +329,19 @@ impl Waiting<'_> {
         };
         let (mut effects, mut running, mut has_window) = (vec![assign(elapsed, number(longest))], Vec::new(), false);
         for own in self.edges.chunk_by(|a, b| a.machine == b.machine) {
-            let mut waits = Vec::new();
-            for (edge, bounds) in own.iter().filter_map(|edge| Some((edge, edge.bounds.as_ref()?))) {
-                let is_fixed = bounds[0].as_constant().is_some() && bounds[0].as_constant() == bounds[1].as_constant();
-                for bound in &bounds[usize::from(is_fixed)..] {
-                    let left = Expr::binary(BinaryOp::Subtract, bound.clone(), self.clock(edge.machine));
-                    effects.push(shorten(self.waits_for(edge, bound), left));
-                }
-                has_window |= !is_fixed;
-                waits.push(self.waits_for(edge, &bounds[1]));
+            let Some(&clock) = self.clocks.get(&own[0].machine) else { continue };
+            let (waited, timed) =
+                (Expr::read(clock, span), own.iter().filter_map(|it| Some((it, it.bounds.as_ref()?))));
+            let is_fixed = |[a, b]: &[Expr; 2]| a.as_constant().is_some() && a.as_constant() == b.as_constant();
+            let latest = timed.clone().map(|(edge, bounds)| (edge, &edge.awaited, &bounds[1]));
+            let earliest = timed.filter(|it| !is_fixed(it.1)).map(|(edge, bounds)| (edge, &edge.awaited, &bounds[0]));
+            let waits_for = |(applies, bound): (Expr, &Expr)| both(applies, less(&waited, bound));
+            for (applies, bound) in self.applying(earliest.clone().chain(latest.clone())) {
+                let left = Expr::binary(BinaryOp::Subtract, bound.clone(), waited.clone());
+                effects.push(shorten(waits_for((applies, bound)), left));
             }
-            running
-                .extend(self.clocks.get(&own[0].machine).map(|&clock| (clock, Expr::any(waits, span), BinaryOp::Add)));
+            has_window |= earliest.count() > 0;
+            running.push((clock, Expr::any(self.applying(latest).into_iter().map(waits_for), span), BinaryOp::Add));
         }
         for &countdown in self.countdowns {
             let runs = less(&number(0), &Expr::read(countdown, span));

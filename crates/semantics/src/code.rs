@@ -191,12 +191,22 @@ impl Block {
 
     /// About how many instructions it compiles to.
     pub fn size(&self) -> u64 {
+        self.measure(u64::saturating_add)
+    }
+
+    /// The size of the longest way through it.
+    pub fn length(&self) -> u64 {
+        self.measure(u64::max)
+    }
+
+    fn measure(&self, of_branches: fn(u64, u64) -> u64) -> u64 {
+        let inner = |block: &Block| block.measure(of_branches);
         let size = |statement: &Statement| match statement {
             Statement::Let(_, value) | Statement::Choose(_, value) => value.size.into(),
             Statement::Store(_, index, value) => 2 + u64::from(index.size) + u64::from(value.size),
-            Statement::If(test, yes, no) => u64::from(test.size) + yes.size() + no.size(),
-            Statement::Switch(_, arms) => arms.iter().map(Block::size).sum(),
-            Statement::Repeat(_, _, body) => 2 + body.size(),
+            Statement::If(test, yes, no) => u64::from(test.size) + of_branches(inner(yes), inner(no)),
+            Statement::Switch(_, arms) => arms.iter().map(inner).fold(0, of_branches),
+            Statement::Repeat(_, _, body) => 2 + inner(body),
             _ => 1,
         };
         self.0.iter().map(size).sum()

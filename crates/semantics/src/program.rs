@@ -231,6 +231,12 @@ impl<'m> Program<'m> {
         5_000 + 40 * self.routines.iter().map(Block::size).sum::<u64>()
     }
 
+    /// One expansion runs at most one part in so many of the code.
+    pub fn sparseness(&self) -> u64 {
+        let total = |measure: fn(&Block) -> u64| self.routines.iter().map(measure).sum::<u64>().max(1);
+        total(Block::size) / total(Block::length)
+    }
+
     /// Compiles to native code, which steppers use from their next [`clear`](crate::Stepper::clear) on.
     /// Where that is not possible, they go on interpreting.
     pub fn go_native(&self) {

@@ -18,7 +18,7 @@ use crate::sparse::NONE;
 
 /// Probabilities whose sum is this near to 1 are taken as rounded, and scaled.
 const SUM_TOLERANCE: f64 = 1.000_001e-5;
-/// After this many rows, machine code repays its compilation. Both grow with the number of commands.
+/// After this many rows, machine code repays its compilation. Both grow with the commands that a row tests.
 const NATIVE_ROWS: u64 = 6000;
 /// Steps are kept for the other variants of their states until they take this many words.
 const KEPT_WORDS: usize = 1 << 18;
@@ -84,6 +84,7 @@ pub struct Expander<'p, S: Sets> {
     /// The targets of the entries that have been added, one state after another.
     pub successors: Vec<u64>,
     rows_made: u64,
+    native_after: u64,
     truths: Vec<S::Set>,
     split: Vec<(Result<i32, Problem>, S::Set)>,
     offers: Offers<'p, S::Set>,
@@ -113,6 +114,7 @@ impl<'p, S: Sets> Expander<'p, S> {
             alike: all,
             successors: Vec::new(),
             rows_made: 0,
+            native_after: NATIVE_ROWS * compiled.program.sparseness(),
             truths: vec![S::EMPTY; plan.watched[CONDITIONS].len()],
             split: Vec::new(),
             offers: Vec::new(),
@@ -203,10 +205,10 @@ impl<'p, S: Sets> Expander<'p, S> {
     /// If its number is given, the scope must be all products, and its steps are kept for another witness.
     pub fn add_row(&mut self, state: &[u64], number: Option<usize>, graph: &mut Graph) -> Result<(), Fault> {
         self.rows_made += 1;
-        if self.rows_made == NATIVE_ROWS {
+        if self.rows_made == self.native_after {
             self.compiled.program.go_native();
         }
-        if number.is_none() || self.rows_made == NATIVE_ROWS || self.stepper.buffered() > KEPT_WORDS {
+        if number.is_none() || self.rows_made == self.native_after || self.stepper.buffered() > KEPT_WORDS {
             self.clear();
         }
         let successors = self.successors.len();

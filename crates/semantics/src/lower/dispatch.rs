@@ -9,7 +9,7 @@ use crate::code::Block;
 use crate::value::Value;
 
 /// So many guards are as soon tested one by one.
-const FEW: usize = 16;
+pub const FEW: usize = 16;
 
 /// An edge is disabled, with no fault, unless this variable has this value.
 #[derive(Clone, Copy)]

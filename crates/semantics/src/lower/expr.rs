@@ -6,6 +6,7 @@ use kindred_model::{
 use kindred_source::Span;
 
 use super::Lowering;
+use super::dispatch::FEW;
 use crate::code::{Block, Temp};
 use crate::interval::Interval;
 use crate::layout::Storage;
@@ -197,7 +198,15 @@ impl Lowering<'_, '_> {
     }
 
     fn is_at_any(&self, instance: usize, locations: &[LocationId]) -> Value {
-        Value::any(locations.iter().map(|&location| self.is_at(instance, location)))
+        if locations.len() <= FEW {
+            return Value::any(locations.iter().map(|&location| self.is_at(instance, location)));
+        }
+        let (instance, mut table) = (&self.layout.instances[instance], Vec::new());
+        for counter in locations.iter().map(|&location| instance.counter_at(location) as usize) {
+            table.resize(table.len().max(counter + 1), Value::from(false));
+            table[counter] = true.into();
+        }
+        Value::select(self.counter(instance.process), table)
     }
 
     pub(super) fn at_mark(&self, instance: usize, mark: Mark) -> Value {
