@@ -70,3 +70,21 @@ fn a_person_can_choose() {
     desk.run("simulate m.pml -i", 0).says("after 0 steps");
     desk.run("simulate m.pml -o m.pml", 2).says("is the input");
 }
+
+#[test]
+fn one_atomic_step_can_start_many_kinds_of_process() {
+    let kinds = String::from_iter(
+        (0..30).map(|at| format!("proctype p{at}(byte n) {{ turn == n; printf(\"%d \", n); turn++ }}\n")),
+    );
+    let runs = String::from_iter((0..30).map(|at| format!("run p{at}({at}); ")));
+    let desk = Desk::with(&[("m.pml", &format!("byte turn;\n{kinds}init {{ atomic {{ {runs} }} }}"))]);
+    let expected = String::from_iter((0..30).map(|number| format!("{number} ")));
+    assert!(desk.run("simulate m.pml", 0).out.starts_with(&format!("{expected}\n")));
+}
+
+#[test]
+fn an_atomic_step_is_not_searched_for_the_processes_that_it_starts() {
+    let choices = "do :: i < 900 -> if :: a++ :: b++ :: c++ :: d++ fi; i++ :: else -> break od";
+    let model = format!("short a, b, c, d, i; proctype p() {{ skip }} init {{ atomic {{ {choices}; run p() }} }}");
+    Desk::with(&[("m.pml", &model)]).run("simulate m.pml --memory-limit 200MB", 0).says("The run has ended");
+}

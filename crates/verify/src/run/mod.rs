@@ -7,15 +7,21 @@ mod replay;
 mod simulate;
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use kindred_products::Sets;
-use kindred_semantics::{Choice, Move, Problem, ProblemKind, ProcessAt, Program, Taken, Walker};
+use kindred_semantics::{
+    Choice, Interruption, Move, Newcomer, Problem, ProblemKind, ProcessAt, Program, Stepper, Taken, Walker,
+};
 use kindred_source::{Budget, Limit};
 
 use crate::answer::{Ending, TraceStep};
 use crate::halt::{Halt, trust};
 pub use replay::{Misfit, Script, replay, scripted_product};
 pub use simulate::{Chooser, Simulation, random_product, simulate};
+
+/// How long to look for more processes. The run is the same whatever is found.
+const GLANCE: Duration = Duration::from_millis(10);
 
 /// Sees a run as it goes.
 pub trait Audience {
@@ -101,13 +107,29 @@ impl<'a, 's, S: Sets> Tour<'a, 's, S> {
     fn take(&mut self, choice: Choice<S::Set>, is_endless: bool) -> Result<TraceStep, Halt> {
         let begun =
             self.open_step.take().or_else(|| Some((self.walker.state()?.to_vec(), choice.moves.first()?.process)));
-        let taken = self.walker.take(choice)?;
+        let taken = match self.walker.take(choice) {
+            Err(Interruption::Outgrown(mut newcomers)) => {
+                newcomers.extend(begun.map_or_else(Vec::new, |(before, _)| self.started_from(&before)));
+                return Err(Halt::Outgrown(newcomers, 0));
+            }
+            taken => taken?,
+        };
         (self.problem, self.open_step) = (taken.problem, begun.filter(|_| !taken.ends_step));
         let is_endless = is_endless && self.look_ahead()?.0;
         if let Some((before, _)) = self.open_step.take_if(|_| is_endless) {
             self.walker.return_to(before);
         }
         Ok(TraceStep { taken, is_endless })
+    }
+
+    /// An atomic step may start many processes, and one compilation should make room for all that are soon found.
+    fn started_from(&mut self, state: &[u64]) -> Vec<Newcomer> {
+        let (witness, budget) = (self.walker.products(), Budget::default().with_time(GLANCE));
+        let Some((own, _)) = self.walker.load() else { return Vec::new() };
+        let mut stepper = Stepper::new(self.program, own.sets.clone(), &budget);
+        let source = stepper.load(state);
+        stepper.expand(source, witness);
+        if let Err(Interruption::Outgrown(newcomers)) = stepper.interruption() { newcomers } else { Vec::new() }
     }
 
     fn show(&mut self, step: &TraceStep) {
