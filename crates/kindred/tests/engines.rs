@@ -63,3 +63,58 @@ fn what_an_engine_cannot_decide_is_refused() {
     desk.run("check vending.pml --engine symbolic --approximate", 2).says("is exact");
     desk.run("check c.pml --engine symbolic", 2).says("cannot follow clocks");
 }
+
+#[test]
+fn many_end_labels_are_told_from_the_places_between() {
+    let label = |at| if at % 2 == 0 { format!("end{at}: ") } else { String::new() };
+    let waits = String::from_iter((0..40).map(|at| format!("{}stop != {at}; ", label(at))));
+    let desk = Desk::with(&[("m.pml", &format!("byte stop = AT; active proctype p() {{ {waits} }}"))]);
+    for (at, engine) in [0, 1, 20, 21, 38, 39].into_iter().flat_map(|at| [(at, "explicit"), (at, "symbolic")]) {
+        desk.run(&format!("check m.pml -D AT={at} --engine {engine}"), at % 2);
+    }
+}
+
+/// A step's target, the feature that it needs, and the one that it must lack.
+type Guarded = (usize, Option<[usize; 2]>);
+
+fn reached(steps: &[[Guarded; 2]], product: usize, start: usize) -> Vec<bool> {
+    let (mut seen, mut waiting) = (vec![false; steps.len()], vec![start]);
+    while let Some(state) = waiting.pop() {
+        if !std::mem::replace(&mut seen[state], true) {
+            let has = |step: &&Guarded| step.1.is_none_or(|[on, off]| product >> on & 1 > product >> off & 1);
+            waiting.extend(steps[state].iter().filter(has).map(|step| step.0));
+        }
+    }
+    seen
+}
+
+/// Both engines change their order of work for a long machine with more products than fit in bits.
+#[test]
+fn a_long_ring_with_tangled_guards_agrees_with_each_product() {
+    const STATES: usize = 90;
+    const FEATURES: usize = 9;
+    for seed in 0..4 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let steps = Vec::from_iter((0..STATES).map(|at| {
+            let [first, second] = [(); 2].map(|()| [at % FEATURES, rng.usize(..FEATURES)]);
+            [((at + 1) % STATES, (rng.u8(..20) == 0).then_some(first)), (rng.usize(..STATES), Some(second))]
+        }));
+        let mut text = "digraph M { S0 [initial=True];\n".to_owned();
+        for (source, (target, guard)) in steps.iter().enumerate().flat_map(|(at, own)| own.map(|step| (at, step))) {
+            let guard = guard.map_or("True".into(), |[on, off]| format!("F{on} and not F{off}"));
+            text += &format!("S{source} -> S{target} [label=\"a | {guard}\"];\n");
+        }
+        let (desk, mut violating) = (Desk::with(&[("m.dot", &(text + "}"))]), [0; 2]);
+        for product in 0..1 << FEATURES {
+            let seen = reached(&steps, product, 0);
+            violating[0] += usize::from(seen[STATES - 1]);
+            violating[1] += usize::from((0..STATES).any(|at| seen[at] && !reached(&steps, product, at)[0]));
+        }
+        for (property, count) in [r#"--ltl '[] !at("S89")'"#, r#"--ctl 'AG EF at("S0")'"#].iter().zip(violating) {
+            for engine in ["explicit", "symbolic"] {
+                let answer = desk.json(&format!("check m.dot {property} --engine {engine}"), (count > 0).into());
+                assert_eq!(answer["results"][0]["violating"]["count"], count.to_string(), "{seed} {property} {engine}");
+            }
+        }
+    }
+}

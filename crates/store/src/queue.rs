@@ -77,6 +77,14 @@ impl Queue {
         inner.waiting.remove(state.index())
     }
 
+    /// Queues `woken`, then keeps the states that are waiting and hands them out. During a pause there are none.
+    pub fn claim_all(&self, woken: &mut Vec<Group>, states: &mut Vec<StateId>) {
+        let mut inner = self.lock();
+        inner.add(woken);
+        states.retain(|state| inner.taken < inner.pause_at && inner.waiting.remove(state.index()));
+        inner.taken += states.len() as u64;
+    }
+
     /// Queues `woken` for a thread that takes no more. If it gives up a batch, all the others stop too.
     pub fn leave(&self, woken: &mut Vec<Group>, busy: bool) {
         let mut inner = self.lock();

@@ -23,6 +23,7 @@ pub struct Landing {
     pub state: StateId,
     /// Whether some of the products were new to the state, which is therefore queued.
     pub is_news: bool,
+    pub was_stored: bool,
 }
 
 pub struct Worker<'a, S: Sets> {
@@ -75,6 +76,12 @@ impl<'a, S: Sets> Worker<'a, S> {
     pub fn claim(&mut self, state: StateId) -> bool {
         debug_assert!(!self.batch.is_empty());
         self.store.queue.claim(&mut self.woken, state)
+    }
+
+    /// Adds those that are waiting to the batch in hand, and drops the others. Unlike single claims, they count as taken.
+    pub fn claim_all(&mut self, states: &mut Vec<StateId>) {
+        debug_assert!(!self.batch.is_empty());
+        self.store.queue.claim_all(&mut self.woken, states);
     }
 
     /// Starts fetching the rows of a batch, which another core may have written.
@@ -140,7 +147,7 @@ impl<'a, S: Sets> Worker<'a, S> {
         if self.hashes.len() < count {
             self.hashes.resize(count, 0);
             self.unsettled.resize(count, 0);
-            self.landings.resize(count, Landing { state: StateId(0), is_news: false });
+            self.landings.resize(count, Landing { state: StateId(0), is_news: false, was_stored: false });
         }
         let table = &**self.table.get_or_insert_with(|| self.store.read());
         let (hashes, landings, unsettled) =
@@ -151,7 +158,7 @@ impl<'a, S: Sets> Worker<'a, S> {
         }
         for (&hash, landing) in hashes.iter().zip(&mut *landings) {
             let guess = table.guess(hash);
-            *landing = Landing { state: StateId(guess.saturating_sub(1)), is_news: guess == 0 };
+            *landing = Landing { state: StateId(guess.saturating_sub(1)), is_news: guess == 0, was_stored: true };
             table.rows.prefetch(landing.state.index());
         }
         let mut left = 0;
@@ -243,7 +250,7 @@ fn land<S: Sets>(
 ) -> Landing {
     loop {
         match table.probe(state, hash) {
-            Probe::Found(id) if S::WORDS == 0 => return Landing { state: id, is_news: false },
+            Probe::Found(id) if S::WORDS == 0 => return Landing { state: id, is_news: false, was_stored: true },
             Probe::Found(id) => {
                 let (reached, pending) = table.rows.row(id.index())[state.len()..].split_at(S::WORDS);
                 let known = S::from_words(|index| reached[index].load(Acquire));
@@ -257,7 +264,7 @@ fn land<S: Sets>(
                     join(reached, news, shared, sets);
                     join(pending, news, shared, sets);
                 }
-                return Landing { state: id, is_news: news != S::EMPTY };
+                return Landing { state: id, is_news: news != S::EMPTY, was_stored: true };
             }
             Probe::Vacant(vacant) => {
                 let (id, row) = (StateId(*free), table.rows.row(*free as usize));
@@ -273,7 +280,7 @@ fn land<S: Sets>(
                 }
                 if table.occupy(vacant, hash, id, shared) {
                     *free += 1;
-                    return Landing { state: id, is_news: true };
+                    return Landing { state: id, is_news: true, was_stored: false };
                 }
             }
         }

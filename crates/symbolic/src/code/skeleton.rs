@@ -83,6 +83,17 @@ impl Skeleton {
         let groups = (0..count).map(|start| Group::new(start, &successors, &footprints)).collect();
         Self { spots, footprints, groups }
     }
+
+    /// The groups that start where a step of this one can leave its last mover.
+    pub fn groups_after(&self, group: usize, program: &Program) -> BTreeSet<usize> {
+        let sites = self.groups[group].spots.iter().flat_map(|&spot| &self.footprints[spot].sites);
+        let start = |site: &Site| {
+            let holder = Holder { process: site.moves.last()?.process as u8, is_indivisible: false };
+            let spot = Spot { holder, counter: program.counter_after(site), is_inner: false, timeout: false };
+            self.spots.get_index_of(&spot)
+        };
+        sites.filter_map(|&site| start(program.site(site))).collect()
+    }
 }
 
 impl Group {

@@ -4,6 +4,8 @@
 //! part is closed under the groups below before one above is tried. Sets then stay close to their final, regular
 //! shape, where breadth-first search would have to count the steps of all processes together.
 
+use std::collections::VecDeque;
+
 use kindred_products::bdd::Bdd;
 use kindred_source::Limit;
 use rustc_hash::FxHashMap;
@@ -92,9 +94,13 @@ impl System<'_> {
             loop {
                 let below = self.descend::<SATURATES>(direction, (found, within, tier + 1), results)?;
                 found = below;
-                for &group in groups {
+                let (mut sweep, mut following) = (groups.iter().copied(), VecDeque::new());
+                while let Some(group) = sweep.next().or_else(|| following.pop_front()) {
                     let more = self.fire(group, direction, if SATURATES { found } else { states }, within)?;
-                    self.dd.include(&mut found, more);
+                    let grown = self.dd.or(found, more);
+                    if std::mem::replace(&mut found, grown) != grown && SATURATES {
+                        following.extend(&self.neighbours[group][direction as usize]);
+                    }
                 }
                 if !SATURATES || found == below {
                     break found;

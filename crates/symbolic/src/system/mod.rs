@@ -29,6 +29,8 @@ pub use symptoms::Symptom;
 const MAX_STATE_BITS: usize = 50_000;
 /// A cell of up to this many bits is narrow.
 const NARROW_BITS: u32 = 3;
+/// A tier with more groups is too long to sweep again for each step that goes against its order.
+const LONG_TIER: usize = 64;
 
 /// The records of a spot that write the same cells and go on in the same way.
 #[derive(Clone, Copy)]
@@ -68,6 +70,8 @@ pub struct System<'p> {
     moving: [Vec<Bdd>; 2],
     /// The groups that need no `timeout`, by the top level that they touch.
     tiers: Rc<[(Level, Vec<usize>)]>,
+    /// By group of a long tier, and by direction: the groups of that tier that go on from it.
+    neighbours: Vec<[Vec<usize>; 2]>,
     timeouts: Rc<[usize]>,
     /// The hidden variables, and the same with their values after a step.
     hidden: [Bdd; 2],
@@ -100,6 +104,17 @@ impl<'p> System<'p> {
             let top = group.slots.iter().map(|&slot| variables.top(slot)).min().expect("it has a counter");
             if skeleton.spots[index].timeout { timeouts.push(index) } else { tiers.entry(top).or_default().push(index) }
         }
+        let mut neighbours = vec![[Vec::new(), Vec::new()]; skeleton.groups.len()];
+        for tier in tiers.values().filter(|tier| tier.len() > LONG_TIER) {
+            for &group in tier {
+                for next in
+                    skeleton.groups_after(group, program).into_iter().filter(|it| tier.binary_search(it).is_ok())
+                {
+                    neighbours[group][Direction::Forward as usize].push(next);
+                    neighbours[next][Direction::Backward as usize].push(group);
+                }
+            }
+        }
 
         let (records, mut initial) =
             (Execution::new(program, &variables, &mut dd, false).initialise().records, Bdd::FALSE);
@@ -122,6 +137,7 @@ impl<'p> System<'p> {
             spots,
             moving,
             tiers: tiers.into_iter().collect(),
+            neighbours,
             timeouts: timeouts.into(),
             hidden: [Bdd::TRUE; 2],
             is_suspended: false,

@@ -160,7 +160,9 @@ impl<'a, S: Sets> Fixpoints<'a, S> {
         let (mut values, bound) = (goal.to_vec(), goal.len());
         let mut missing = self.each_state(|sets, state, _| sets.minus(path[state.index()], goal[state.index()]))?;
         let mut changed = Sweeps::new(self.states.iter().copied().filter(|it| goal[it.index()] != S::EMPTY), bound);
-        while let Some(target) = changed.pop() {
+        // A value that cannot grow again goes first, which spares the states before it the partial ones.
+        let mut complete = Vec::new();
+        while let Some(target) = complete.pop().or_else(|| changed.pop()) {
             for position in self.entering(target) {
                 let (source, products) = self.entering[position];
                 let wanting = self.sets.and(missing[source.index()], products);
@@ -168,7 +170,7 @@ impl<'a, S: Sets> Fixpoints<'a, S> {
                 if gained != S::EMPTY {
                     missing[source.index()] = self.sets.minus(missing[source.index()], gained);
                     values[source.index()] = self.sets.or(values[source.index()], gained);
-                    changed.push(source);
+                    if missing[source.index()] == S::EMPTY { complete.push(source) } else { changed.push(source) }
                 }
             }
             self.tick()?;

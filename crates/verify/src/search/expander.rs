@@ -25,6 +25,8 @@ const PROBE_RATIO: u64 = 128;
 const PROBE_BURST: u64 = 64;
 /// One system expands no state twice, so at first it can afford to probe far more.
 const EAGER_PROBING: std::ops::Range<u64> = 2048..65_536;
+/// So many completed states may go out of turn for each other one, so that shallow violations are still found early.
+const COMPLETED_RATIO: usize = 4;
 /// What examining the graph takes for each state, beyond the search's own memory.
 const EXAMINATION_BYTES: u64 = 24;
 
@@ -49,6 +51,12 @@ pub struct Expander<'a, S: Sets> {
     parents: Vec<StateId>,
     landings: Vec<Landing>,
     provisional: Vec<Provisional>,
+    /// Stored states that all products have now come to, and the states that those lead them all to.
+    /// They go out of turn: they are final, and spare the states after them the arrivals of a few products at a time.
+    completed: Vec<StateId>,
+    /// How many more may go out of turn.
+    leeway: usize,
+    is_completing: bool,
     transitions: u64,
     /// The first thread also reports progress, compiles, and probes.
     is_first: bool,
@@ -71,6 +79,9 @@ impl<'a, S: Sets> Expander<'a, S> {
             parents: Vec::new(),
             landings: Vec::new(),
             provisional: Vec::new(),
+            completed: Vec::new(),
+            leeway: 0,
+            is_completing: false,
             transitions: 0,
             is_first,
             probe: Vec::new(),
@@ -99,15 +110,38 @@ impl<'a, S: Sets> Expander<'a, S> {
                 self.do_chores(&mut batch)?;
             }
             self.worker.prefetch(&batch);
-            for &state in &batch {
-                self.expand(state)?;
-                if self.stepper.steps.len() >= FLUSH_STEPS || self.stepper.buffered() >= FLUSH_WORDS {
-                    self.flush()?;
-                }
+            self.expand_all(&batch)?;
+            if S::IS_COSTLY {
+                self.leeway += COMPLETED_RATIO * batch.len();
+                since_chores += self.expand_completed()?;
             }
-            self.flush()?;
         }
         Ok(())
+    }
+
+    /// Gives how many there were.
+    fn expand_completed(&mut self) -> Result<usize, Halt> {
+        let allowed = self.leeway;
+        self.is_completing = true;
+        while !self.completed.is_empty() && self.leeway > 0 {
+            self.search.budget.check()?;
+            let mut states = self.completed.split_off(self.completed.len().saturating_sub(self.leeway.min(BATCH)));
+            self.worker.claim_all(&mut states);
+            self.leeway -= states.len();
+            self.expand_all(&states)?;
+        }
+        self.is_completing = false;
+        Ok(allowed - self.leeway)
+    }
+
+    fn expand_all(&mut self, states: &[StateId]) -> Result<(), Halt> {
+        for &state in states {
+            self.expand(state)?;
+            if self.stepper.steps.len() >= FLUSH_STEPS || self.stepper.buffered() >= FLUSH_WORDS {
+                self.flush()?;
+            }
+        }
+        self.flush()
     }
 
     fn do_chores(&mut self, batch: &mut Vec<StateId>) -> Result<(), Halt> {
@@ -294,6 +328,11 @@ impl<'a, S: Sets> Expander<'a, S> {
             Arrival { state, products, parent: parents.get(first + index).copied() }
         };
         let landings = self.worker.arrive(successors.steps.len() - first, arrival, sets, self.search.budget)?;
+        for (index, landing) in landings.iter().enumerate().filter(|(_, landing)| S::IS_COSTLY && landing.is_news) {
+            if (landing.was_stored || self.is_completing) && successors.get(first + index).1 == sets.all() {
+                self.completed.push(landing.state);
+            }
+        }
         if self.recorder.is_some() || !self.provisional.is_empty() || self.is_probing {
             self.landings.extend_from_slice(landings);
         }
