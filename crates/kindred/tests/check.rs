@@ -139,6 +139,8 @@ fn vacuous_passes_and_unreached_statements_are_pointed_out() {
         .json("check m.pml --ltl '[] (x == 1 -> <> (x < 2))' --ltl '[]<> (x == 1) -> [] (x < 2)' --property never", 0);
     let warned = [0, 1, 2].map(|index| &answer["results"][index]["warnings"][0]["products"]["expression"]);
     assert_eq!(warned, ["!A", "!A", "true"]);
+    let answer = desk.json("check m.pml --ltl '[] (x == 1 -> <> (x < 2))' --ltl '[] (x == 0 -> <> (x < 2))'", 0);
+    assert_eq!([0, 1].map(|index| answer["results"][index]["warnings"][0].is_null()), [false, true]);
     let unreached = desk.json("check m.pml --safety", 0)["unreached"].take();
     assert_eq!(
         [&unreached[0]["text"], &unreached[1]["text"], &unreached[2]],
@@ -230,4 +232,25 @@ fn one_product_is_written_as_plain_promela() {
         assert!(!desk.get("one.pml").contains("features"));
         desk.run("check one.pml", status).says("one system");
     }
+}
+
+#[test]
+fn slips_in_options_are_refused_before_the_search() {
+    let desk = Desk::with(&[]);
+    desk.run("check vending.pml --memory-limit 2", 2).says("with its unit");
+    assert_eq!(desk.run("check vending.pml --html vending.pml", 2).says("is the input").out, "");
+}
+
+#[test]
+fn states_that_go_out_of_turn_do_not_hide_a_shallow_violation() {
+    let features = Vec::from_iter((0..10).map(|at| format!("F{at}")));
+    let guarded = String::from_iter(features.iter().map(|feature| format!("when {feature} {{ x += 1 }}\n")));
+    let model = format!(
+        "features {} var x: 0..2000000000 var y: 0..20
+        machine M {{ state Run {{ {guarded} step {{ x += 1 }} when x == 0 -> Aside }}
+        state Aside {{ when y < 20 {{ y += 1 }} else {{ assert false }} }} }}",
+        features.join(", ")
+    );
+    let answer = Desk::with(&[("m.kin", &model)]).json("check m.kin --engine explicit --memory-limit 200MB", 1);
+    assert_eq!(answer["results"][0]["violating"]["count"], "1024");
 }

@@ -8,8 +8,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::Diagnostic;
 
-/// Larger files are refused. It also keeps every offset within 32 bits.
+/// Larger files are refused. JSON holds traces of millions of steps. Decoded, both keep every offset within 32 bits.
 const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_JSON_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);
@@ -76,14 +77,15 @@ pub struct Sources {
 impl Sources {
     /// Reads and decodes a file: UTF-8, UTF-16 with a byte-order mark, or else Windows-1252.
     pub fn read(&mut self, path: &Path) -> Result<FileId, Diagnostic> {
-        let mut bytes = Vec::new();
-        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(|error| {
+        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let (mut bytes, most) = (Vec::new(), if is_json { MAX_JSON_BYTES } else { MAX_FILE_BYTES });
+        File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes)).map_err(|error| {
             Diagnostic::error(format!("cannot read {}: {error}", path.display()))
                 .help("check the path and its permissions")
         })?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
+        if bytes.len() as u64 > most {
             return Err(Diagnostic::error(format!("{} is too large", path.display()))
-                .help(format!("the limit is {} MiB", MAX_FILE_BYTES >> 20)));
+                .help(format!("the limit is {} MiB", most >> 20)));
         }
         let encoding = if str::from_utf8(&bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
         Ok(self.add(path, &encoding.decode(&bytes).0))

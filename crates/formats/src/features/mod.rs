@@ -142,7 +142,7 @@ pub fn read_feature_model(
                 .help("the root element is `featureModel` or `feature_model`")
         } else {
             error.help(format!(
-                "end its name in .{}, or name its format with --from",
+                "give a feature model, not a behavioural one; end its name in .{}, or name its format with --from",
                 FeatureFormat::EXTENSIONS.join(", .")
             ))
         }

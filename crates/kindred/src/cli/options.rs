@@ -25,7 +25,7 @@ pub struct Options {
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
     /// Stop at this much memory, such as 2GiB [default: most of what is free]
-    #[arg(long, global = true, value_name = "SIZE")]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     pub memory_limit: Option<ByteSize>,
     /// The seed of everything random
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
@@ -34,6 +34,12 @@ pub struct Options {
 
 fn threads(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "expected a number from 1; without --threads, all cores work")
+}
+
+fn size(text: &str) -> Result<ByteSize, &'static str> {
+    // Nothing fits in so few bytes, so the unit was forgotten.
+    let lacks_unit = text.parse::<f64>().is_ok_and(|bytes| bytes < 1e6);
+    text.parse().ok().filter(|_| !lacks_unit).ok_or("expected a size with its unit, such as 500MB or 2GiB")
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -76,6 +76,13 @@ impl Context {
     }
 
     pub fn publish_all(&self, sheets: Vec<Sheet>) -> Result<(), Diagnostic> {
+        self.keep_reports_apart()?;
+        *self.outputs.sheets.lock().expect("no holder panics") = sheets;
+        Ok(())
+    }
+
+    /// Refuses a report that would replace another, or a file read so far.
+    pub fn keep_reports_apart(&self) -> Result<(), Diagnostic> {
         let Outputs { html, junit, sarif, .. } = &self.outputs;
         let mut taken = Vec::new();
         for path in [html, junit, sarif].into_iter().flatten() {
@@ -87,7 +94,6 @@ impl Context {
             }
             taken.push(file);
         }
-        *self.outputs.sheets.lock().expect("no holder panics") = sheets;
         Ok(())
     }
 
