@@ -68,6 +68,8 @@ impl Plain {
         if as_kin {
             let features: Vec<String> = (0..self.features).map(|it| format!("f{it}")).collect();
             text = if features.is_empty() { String::new() } else { format!("features {}\n", features.join(", ")) };
+            // Without a variable, mutation lists the machine's edges and searches nothing.
+            text += if self.transitions.len().is_multiple_of(2) { "var unused: bool\n" } else { "" };
             text += "input a, b, c\nmachine M {\n";
         }
         for state in 0..self.states {

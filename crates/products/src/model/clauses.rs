@@ -15,8 +15,8 @@ pub(super) struct Distribution {
     work_left: usize,
 }
 
-/// The members that the pairs of an at-most-one may have in any case: 500 alternatives.
-const PAIRWISE_MEMBERS: usize = 250_000;
+/// An at-most-one of so many members may be written pair by pair in any case.
+pub(super) const PAIRWISE_MEMBERS: usize = 500;
 const WORK_PER_CLAUSE: usize = 1024;
 
 impl Distribution {
@@ -49,7 +49,7 @@ impl Distribution {
                 Some(clauses)
             }
             Formula::AtMost(threshold) if value => {
-                let pairwise = if threshold.is_at_most_one() { PAIRWISE_MEMBERS } else { 0 };
+                let pairwise = if threshold.is_at_most_one() { PAIRWISE_MEMBERS.pow(2) } else { 0 };
                 let mut clauses = Vec::new();
                 for set in threshold.forbidden_sets(pairwise.max(self.max_clauses * 8))? {
                     clauses.extend(self.any(set.iter().map(|&at| (&threshold.operands()[at], false)))?);

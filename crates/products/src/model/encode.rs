@@ -3,8 +3,8 @@
 use kindred_source::{Diagnostic, Limit};
 use rustc_hash::FxHashMap;
 
-use super::clauses::Distribution;
-use super::{FeatureModel, Origin};
+use super::clauses::{Distribution, PAIRWISE_MEMBERS};
+use super::{FeatureModel, Group, Origin};
 use crate::cnf::WideSum;
 use crate::{Cnf, Formula, Lit, Threshold};
 
@@ -15,6 +15,8 @@ const CANONICAL_CLAUSES: usize = 1 << 18;
 /// A sum is wide if its diagram has this many nodes, and this many for each term.
 const WIDE_NODES: usize = 200;
 const WIDE_NODES_PER_TERM: usize = 8;
+/// The members of a wide alternative that share a gate, and the gates that share the next.
+const BLOCK: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Encoding {
@@ -31,7 +33,14 @@ impl FeatureModel {
     /// function of the model's own.
     pub fn encode(&self, selection: Option<&Formula>) -> Result<Encoding, Diagnostic> {
         let mut encoder = Encoder::new(self.var_count());
+        let is_wide_alternative = |it: &Group| (it.min, it.max) == (1, 1) && it.children.len() > PAIRWISE_MEMBERS;
         for rule in self.rules(selection) {
+            if let Origin::AtLeast(group) = rule.origin
+                && is_wide_alternative(&self.groups[group])
+            {
+                encoder.require_member(&self.groups[group], rule.origin);
+                continue;
+            }
             encoder.require(&rule.formula, rule.origin).map_err(|_| {
                 self.explosion(rule.origin, "is too large to translate")
                     .help("use fewer different numbers in it, or round them")
@@ -114,6 +123,12 @@ impl Encoder {
         if let Formula::And(operands) = formula {
             return operands.iter().try_for_each(|operand| self.require(operand, origin));
         }
+        if let Formula::AtMost(threshold) = formula
+            && threshold.is_at_most_one()
+            && threshold.operands().len() > PAIRWISE_MEMBERS
+        {
+            return self.require_at_most_one(threshold.operands(), origin);
+        }
         match Distribution::clauses(formula, PLAIN_CLAUSES) {
             Some(clauses) => clauses.into_iter().for_each(|clause| self.add(clause, origin)),
             None => self.require_by_gate(formula, origin)?,
@@ -122,12 +137,42 @@ impl Encoder {
     }
 
     fn require_by_gate(&mut self, formula: &Formula, origin: Origin) -> Result<(), Limit> {
-        match self.define(formula)? {
-            Signal::Constant(true) => {}
-            Signal::Constant(false) => self.add([], origin),
-            Signal::Lit(lit) => self.add([lit], origin),
+        self.define(formula).map(|signal| self.require_any(&[signal], origin))
+    }
+
+    fn require_any(&mut self, signals: &[Signal], origin: Origin) {
+        if !signals.contains(&Signal::Constant(true)) {
+            self.add(signals.iter().filter_map(|&it| if let Signal::Lit(lit) = it { Some(lit) } else { None }), origin);
         }
+    }
+
+    fn require_at_most_one(&mut self, members: &[Formula], origin: Origin) -> Result<(), Limit> {
+        let members = members.iter().map(|member| self.define(member)).collect::<Result<_, _>>()?;
+        self.any_by_blocks(members, |this, block| {
+            for (at, &first) in block.iter().enumerate() {
+                block[..at].iter().for_each(|&second| this.require_any(&[!first, !second], origin));
+            }
+        });
         Ok(())
+    }
+
+    /// On the gates of the group's upper bound, since one long clause would tie all its blocks together.
+    fn require_member(&mut self, group: &Group, origin: Origin) {
+        let members = group.children.iter().map(|child| Signal::Lit(child.positive())).collect();
+        let any = self.any_by_blocks(members, |_, _| {});
+        self.require_any(&[Signal::Lit(group.parent.negative()), any], origin);
+    }
+
+    /// A disjunction as a balanced tree of gates, which the counter halves. Visits the inputs of each gate.
+    fn any_by_blocks(&mut self, mut members: Vec<Signal>, visit: impl Fn(&mut Self, &[Signal])) -> Signal {
+        while members.len() > 1 {
+            let gate = |block: &[Signal]| {
+                visit(self, block);
+                !self.and(block.iter().map(|&member| !member))
+            };
+            members = members.chunks(BLOCK).map(gate).collect();
+        }
+        members.pop().unwrap_or(Signal::Constant(false))
     }
 
     fn define(&mut self, formula: &Formula) -> Result<Signal, Limit> {
@@ -217,10 +262,10 @@ impl Encoder {
 
 #[cfg(test)]
 mod tests {
-    use kindred_source::Span;
+    use kindred_source::{Budget, Span};
 
     use super::*;
-    use crate::{GroupKind, Var, random_models};
+    use crate::{Circuit, GroupKind, Var, random_models};
 
     /// Gives each auxiliary variable the value of its gate, whose last clause names it last.
     fn completed(encoding: &Encoding, mut values: Vec<bool>) -> Vec<bool> {
@@ -269,6 +314,24 @@ mod tests {
             let values = completed(&encoding, (0..61).map(|at| at <= chosen).collect());
             assert_eq!(encoding.cnf.holds(&values), (20..=30).contains(&chosen));
         }
+    }
+
+    #[test]
+    fn a_wide_alternative_has_one_member_under_its_parent_and_is_counted_with_little_work() {
+        let (members, budget) = (3003, Budget::default());
+        let mut model = FeatureModel::free((0..=members).map(|at| format!("F{at}")));
+        let children = model.feature_vars().skip(1).collect();
+        model.add_group(Var::new(0), GroupKind::Alternative, children, Span::default());
+        let (encoding, mut rng) = (model.encode(None).unwrap(), fastrand::Rng::with_seed(0));
+        for round in 0..200 {
+            let mut values = vec![false; members + 1];
+            let (first, distance) = (rng.usize(..members), rng.usize(..1 << (round % 13)));
+            [first, first + distance].iter().take(round % 3).for_each(|at| values[1 + at % members] = true);
+            values[0] = rng.bool();
+            assert_eq!(encoding.cnf.holds(&completed(&encoding, values.clone())), model.allows(&values));
+        }
+        let circuit = Circuit::compile_within(&encoding.cnf, &budget, 10_000_000).unwrap();
+        assert_eq!(*circuit.count(), (members + 1).into());
     }
 
     #[test]

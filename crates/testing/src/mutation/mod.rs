@@ -10,6 +10,7 @@ mod tags;
 
 use dashu_int::UBig;
 use kindred_formats::suite::Suite;
+use kindred_model::{Edge, Model};
 use kindred_products::ProductSet;
 use kindred_source::{Budget, Error, Limit};
 use rustc_hash::FxHashSet;
@@ -99,6 +100,18 @@ fn arrange(mutations: &[Mutation], parts: &Parts) -> (Vec<usize>, Vec<usize>) {
     (numbered, ends)
 }
 
+/// Whether its edges are all that there is to a model that has actions.
+fn is_one_bare_machine(model: &Model) -> bool {
+    let ([machine], [_]) = (&model.machines[..], &model.processes[..]) else { return false };
+    let is_bare = |edge: &Edge| edge.parameters.is_empty() && edge.chance.is_none();
+    !model.actions.is_empty()
+        && model.variables.is_empty()
+        && model.network.is_none()
+        && model.counted_time.is_none()
+        && machine.provided.is_none()
+        && machine.locations.iter().all(|it| it.invariant.is_none() && it.edges.iter().all(is_bare))
+}
+
 struct Mutants {
     original: System,
     mutated: System,
@@ -134,9 +147,11 @@ impl Subject<'_> {
         let (numbered, group_ends) = arrange(mutations, &parts);
         let (tags, mut sets) =
             Tags::new(&self.space, model.features.len(), &group_ends, analysis.order.max(1), budget)?;
-        let original = System::of(model, self.is_explicit, &parts, &mut labels, &mut sets, self.settings)?;
+        // A search of the mutants would work out which of them reach each state, at a cost of mutants times states.
+        let may_list = self.is_explicit || is_one_bare_machine(model);
+        let original = System::of(model, may_list, &parts, &mut labels, &mut sets, self.settings)?;
         let changes = Changes::new(model, &parts, numbered.iter().map(|&position| &mutations[position].change));
-        let mutated = match self.is_explicit.then(|| changes.listed(&tags, &mut sets)).flatten() {
+        let mutated = match original.is_listed.then(|| changes.listed(&tags, &mut sets)).flatten() {
             Some(listed) => listed,
             None => System::unfolded(&changes.model(&tags), None, &mut labels, &mut sets, self.settings)?,
         };
@@ -149,9 +164,9 @@ impl Subject<'_> {
         let inquiry = analysis.inquiry.max(if analysis.kills { Inquiry::Equivalence } else { Inquiry::Nothing });
         let mut content_with_added = Set::ALL;
         if inquiry == Inquiry::Inclusion {
-            // In an explicit system, adding a transition takes no trace away.
+            // In a listed system, adding a transition takes no trace away.
             let may_lose = |&(&position, _): &(&usize, _)| {
-                !self.is_explicit || !matches!(mutations[position].change, Change::Add(..))
+                !mutated.is_listed || !matches!(mutations[position].change, Change::Add(..))
             };
             let losing = sets.union(numbered.iter().zip(&tags.having).filter(may_lose).map(|(_, &having)| having));
             content_with_added = sets.minus(tags.valid, losing);

@@ -29,8 +29,10 @@ pub struct Taken(FxHashMap<String, usize>);
 impl Taken {
     /// As it is written, with a number if it is taken here or in `outer`.
     pub fn fresh(&mut self, name: &str, outer: &[&Taken]) -> String {
-        let (mut fresh, mut number) = (name.to_owned(), self.0.get(name).copied().unwrap_or(FIRST_NUMBER));
-        while fresh.is_empty() || outer.iter().chain([&&*self]).any(|taken| taken.0.contains_key(&fresh)) {
+        let scopes = || outer.iter().copied().chain([&*self]).map(|taken| &taken.0);
+        let untried = scopes().filter_map(|taken| taken.get(name).copied()).max();
+        let (mut fresh, mut number) = (name.to_owned(), untried.unwrap_or(FIRST_NUMBER));
+        while fresh.is_empty() || scopes().any(|taken| taken.contains_key(&fresh)) {
             (fresh, number) = (format!("{name}_{number}"), number + 1);
         }
         let written = spelled(&fresh);
