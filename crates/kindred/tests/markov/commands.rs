@@ -70,6 +70,34 @@ fn a_filter_can_be_written_in_braces() {
 }
 
 #[test]
+fn a_filter_calculates_only_in_its_states() {
+    let odds = "P=? [ F x=2 ] / P=? [ F x=0 ]";
+    assert_values(
+        "m.pm",
+        FORK,
+        &[(&format!("filter(max, {odds}, x<2)"), "3"), ("filter(sum, 2 * T=? [ F x=2 ], x=2)", "0")],
+    );
+    assert_eq!(results("m.pm", FORK, &[&format!("filter(max, {odds}, x>0)")], "", 3)[0]["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_whole_path_formula_can_stand_in_parentheses() {
+    assert_values(
+        "m.pm",
+        FORK,
+        &[("P=? [ (F x=2) ]", "3/4"), ("P=? [ ((x=1) U<=1 (x=0)) ]", "1/4"), ("P=? [ (x=1) U x=0 ]", "1/4")],
+    );
+    assert_eq!(results("m.pm", FORK, &["P=? [ (F x=2) & x=0 ]"], "", 3)[0]["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_formula_cannot_be_renamed() {
+    let model = "mdp formula f = x<2; formula g = y<1;
+        module one x : [0..2]; [] f -> (x'=min(2,x+1)); endmodule module two = one [ x=y, f=g ] endmodule";
+    Desk::with(&[("m.pm", model)]).run("check m.pm", 2).says("`f` cannot be renamed");
+}
+
+#[test]
 fn the_label_init_holds_in_the_initial_states_alone() {
     let counts = |inside, outside| [(r#"filter(count, "init" & x<2)"#, inside), (r#"filter(count, !"init")"#, outside)];
     assert_values("m.pm", FORK, &counts("1", "2"));

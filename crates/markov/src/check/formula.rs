@@ -25,6 +25,8 @@ pub struct Checker<'a, 'b> {
     pub tolerance: f64,
     /// Only the first so many states need true values.
     pub needed: usize,
+    /// Inside a filter, only its states do. Arithmetic need not be defined in the others.
+    pub picked: Option<Vec<bool>>,
 }
 
 pub fn all(truths: impl Iterator<Item = Truth>) -> Truth {
@@ -47,9 +49,9 @@ impl<'a, 'b> Checker<'a, 'b> {
     }
 
     fn everywhere<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> T) -> T {
-        let needed = std::mem::replace(&mut self.needed, self.graph.states());
+        let outer = (std::mem::replace(&mut self.needed, self.graph.states()), self.picked.take());
         let result = evaluate(self);
-        self.needed = needed;
+        (self.needed, self.picked) = outer;
         result
     }
 
@@ -157,7 +159,11 @@ impl<'a, 'b> Checker<'a, 'b> {
         span: Span,
         may_be_empty: bool,
     ) -> Result<Vec<V>, Halt> {
-        let (values, states) = (self.everywhere(|this| this.amount::<V>(amount))?, self.states::<V>(states)?);
+        let states = self.states::<V>(states)?;
+        let values = self.everywhere(|this| {
+            this.picked = Some(states.clone());
+            this.amount::<V>(amount)
+        })?;
         if !may_be_empty && !states.contains(&true) {
             return Err(Diagnostic::error("no state passes the filter")
                 .label(span, "here")
@@ -173,14 +179,9 @@ impl<'a, 'b> Checker<'a, 'b> {
             Amount::Indicator(formula) => Ok(indicator(&self.states::<V>(formula)?)),
             Amount::Binary(op, sides) => {
                 let (left, right) = (self.amount::<V>(&sides[0])?, self.amount::<V>(&sides[1])?);
-                let mut results = left
-                    .iter()
-                    .zip(&right)
-                    .take(self.needed)
-                    .map(|(a, b)| a.apply(*op, b))
-                    .collect::<Result<Vec<_>, _>>()?;
-                results.resize(left.len(), V::ZERO);
-                Ok(results)
+                let matters = |state: usize| state < self.needed && self.picked.as_ref().is_none_or(|it| it[state]);
+                let result = |state| if matters(state) { left[state].apply(*op, &right[state]) } else { Ok(V::ZERO) };
+                (0..left.len()).map(result).collect()
             }
             Amount::Filter(Summary::Each, parts, _) => self.amount(&parts.0),
             Amount::Filter(summary, parts, span) => {

@@ -82,7 +82,7 @@ impl Question<'_> {
 
     fn attempt<V: Value>(self, tolerance: f64, meter: &mut Meter) -> Result<Outcome, Halt> {
         let Question { graph, plan, numbers, .. } = self;
-        let mut checker = Checker { graph, plan, numbers, meter, tolerance, needed: graph.initial };
+        let mut checker = Checker { graph, plan, numbers, meter, tolerance, needed: graph.initial, picked: None };
         let values: Vec<V> = match self.query {
             Query::Truth(formula) => {
                 return Ok(Outcome::Truth(formula::all(checker.truth::<V>(formula)?[..graph.initial].iter().copied())));

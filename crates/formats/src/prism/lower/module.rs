@@ -6,7 +6,7 @@ use kindred_model::{
     Variable, VariableId,
 };
 use kindred_source::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fraction::size;
 use super::integer::{chosen, folded, out_of_range};
@@ -36,6 +36,7 @@ struct Shared {
 
 fn modules(file: &File) -> Lowered<Vec<Module<'_>>> {
     let mut all: Vec<Module> = Vec::new();
+    let formulas: FxHashSet<&String> = file.formulas.iter().map(|(name, _)| &name.text).collect();
     for (name, body) in &file.modules {
         if let Some(first) = all.iter().find(|module| module.name.text == name.text) {
             return Err(twice(name, first.name.span));
@@ -53,6 +54,11 @@ fn modules(file: &File) -> Lowered<Vec<Module<'_>>> {
             let Body::Renamed(base, pairs) = body else { break };
             let mut earlier = Renaming::default();
             for (old, new) in pairs {
+                if formulas.contains(&old.text) {
+                    let (message, found) =
+                        (format!("the formula `{}` cannot be renamed", old.text), "written out first");
+                    return Err(error(old.span, message, found, "rename the variables that it reads"));
+                }
                 if earlier.insert(old.text.clone(), renaming.get(&new.text).unwrap_or(&new.text).clone()).is_some() {
                     return Err(error(old.span, format!("`{}` is renamed twice", old.text), "again here", "keep one"));
                 }

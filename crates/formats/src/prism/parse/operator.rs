@@ -138,10 +138,12 @@ impl Parser<'_> {
                 .map(|()| None)?,
         };
         self.expect("[", "write `P=? [ F goal ]`")?;
+        let is_wrapped = letter == "P" && self.enter_parentheses();
         if self.is_ltl() {
             return self.decline(LTL, "]");
         }
         let subject = match letter {
+            "P" if is_wrapped => self.path().and_then(|path| self.expect(")", "close the bracket").map(|()| path))?,
             "P" => self.path()?,
             "S" | "LRA" => Subject::Share(self.state_formula()?),
             _ => match self.accumulation()? {
@@ -159,6 +161,17 @@ impl Parser<'_> {
             Some((how, states)) => Kind::Filter(how, [Node { kind, span: self.since(start) }, states].into()),
             None => kind,
         })
+    }
+
+    /// Does so if they hold the whole path formula, and nothing else keeps it from being checked.
+    fn enter_parentheses(&mut self) -> bool {
+        if !self.at("(") || !self.is_ltl() {
+            return false;
+        }
+        self.position += 1;
+        let is_whole = self.ahead(self.inside().1 + 1).text == "]" && !self.is_ltl();
+        self.position -= usize::from(!is_whole);
+        is_whole
     }
 
     /// Whether the path formula ahead is more than one temporal operator on conditions.
