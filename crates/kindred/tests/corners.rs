@@ -27,6 +27,16 @@ fn a_property_sees_timeout_where_nothing_else_can_move() {
 }
 
 #[test]
+fn a_short_loop_inside_an_atomic_step_is_not_unrolled_far() {
+    let model =
+        "byte x, y; active proctype p() { do :: atomic { x = 0; do :: x = 1; x = 2 :: break od }; y = 1 - y od }
+        ltl often { []<> (y == 1) }";
+    let desk = Desk::with(&[("m.pml", model)]);
+    assert!(desk.run("check m.pml --property often", 1).out.lines().count() < 60);
+    assert!(desk.json("explore m.pml", 0)["transitions"].as_u64().unwrap() < 100);
+}
+
+#[test]
 fn a_value_that_is_only_printed_keeps_its_faults() {
     for shown in [r#"printf("%d", a[i + f.A])"#, "printm(a[i + f.A])", r#"printf("%d", 4 / (i - f.A))"#] {
         violating(&format!("mtype = {{ M }}; mtype a[2]; init {{ byte i; i++; {shown} }}"), &["A"]);

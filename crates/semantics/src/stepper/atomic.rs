@@ -1,8 +1,8 @@
 //! Finishing the steps in which a process keeps control.
 //!
 //! Each path through such a step is listed by itself, which is quickest and counts parallel edges as
-//! Spin does. When there are too many, the rest is a small search of its own, which merges equal
-//! states and so notices a loop that never ends.
+//! Spin does. When there are too many, or one goes round in a circle, the rest is a small search of its
+//! own, which merges equal states and so notices a loop that never ends.
 
 use std::collections::BTreeSet;
 
@@ -15,6 +15,8 @@ use super::{Failure, Record, Step, Stepper, Unfinished};
 use crate::program::{Holder, Problem, ProblemKind};
 
 const MOST_PATHS: usize = 2048;
+/// A circle is looked for after so many paths, and each time that they have doubled.
+const FIRST_LOOK: usize = 16;
 
 /// A state inside the step, who holds it, whether `timeout` is true, and who began the step.
 type Key = (Box<[u64]>, Holder, bool, usize);
@@ -34,16 +36,25 @@ struct InnerSearch<Set> {
 
 impl<S: Sets> Stepper<'_, S> {
     pub(super) fn finish_steps(&mut self, source: Record) {
-        let mut next = 0;
+        let (mut next, mut next_look) = (0, FIRST_LOOK);
         while let Some(&unfinished) = self.unfinished.get(next) {
-            if next == MOST_PATHS || self.limit.is_some() {
-                self.unfinished.drain(..next);
-                return self.finish_by_search(source);
+            if next == next_look || self.limit.is_some() {
+                if next >= MOST_PATHS || self.limit.is_some() || self.has_come_round(unfinished.record) {
+                    self.unfinished.drain(..next);
+                    return self.finish_by_search(source);
+                }
+                next_look *= 2;
             }
             self.resume(unfinished);
             next += 1;
         }
         self.unfinished.clear();
+    }
+
+    #[inline(never)]
+    fn has_come_round(&self, record: Record) -> bool {
+        let is_same = |earlier| self.site(earlier) == self.site(record) && self.state(earlier) == self.state(record);
+        self.lineage(record).skip(1).any(is_same)
     }
 
     /// Makes the holder's next moves. Gives the products in which it has none.
