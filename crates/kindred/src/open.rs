@@ -176,23 +176,28 @@ pub(crate) fn read_features(
     source: &FeatureSource,
 ) -> Result<Option<(PathBuf, FeatureModel)>, Diagnostic> {
     let path = match source {
-        FeatureSource::Beside => beside(&sources[model].path)?,
+        FeatureSource::Beside => feature_model_beside(&sources[model].path)?,
         FeatureSource::File(path) => Some(path.clone()),
         FeatureSource::Free | FeatureSource::Ignored => None,
     };
     path.map(|path| read_feature_model(sources, &path, None).map(|features| (path, features))).transpose()
 }
 
-fn beside(model: &Path) -> Result<Option<PathBuf>, Diagnostic> {
+/// The file that has this extension in place of the model's, in small letters or in capitals.
+pub(crate) fn beside(model: &Path, extension: &str) -> Option<PathBuf> {
+    [extension, &extension.to_ascii_uppercase()].into_iter().map(|it| model.with_extension(it)).find(|it| it.is_file())
+}
+
+fn feature_model_beside(model: &Path) -> Result<Option<PathBuf>, Diagnostic> {
     let is_feature_model = |path: &PathBuf| {
         let mut scratch = Sources::default();
         // Other tools keep XML files beside a model too.
-        let is_foreign_xml = path.extension().is_some_and(|extension| extension == "xml")
+        let is_foreign_xml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"))
             && scratch.read(path).is_ok_and(|file| FeatureFormat::detect(path, &scratch[file].text).is_none());
-        path.is_file() && !is_foreign_xml
+        !is_foreign_xml
     };
     let mut candidates =
-        FeatureFormat::EXTENSIONS.iter().map(|extension| model.with_extension(extension)).filter(is_feature_model);
+        FeatureFormat::EXTENSIONS.iter().filter_map(|extension| beside(model, extension)).filter(is_feature_model);
     match (candidates.next(), candidates.next()) {
         (Some(first), Some(second)) => {
             let message = format!("both {} and {} could be the feature model", first.display(), second.display());

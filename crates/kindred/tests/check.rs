@@ -238,6 +238,8 @@ fn one_product_is_written_as_plain_promela() {
 fn slips_in_options_are_refused_before_the_search() {
     let desk = Desk::with(&[]);
     desk.run("check vending.pml --memory-limit 2", 2).says("with its unit");
+    desk.put("still.prism", "dtmc module m x : [0..1]; [] x=0 -> (x'=1); endmodule");
+    desk.run("test generate still.prism", 2).says("a PRISM model");
     assert_eq!(desk.run("check vending.pml --html vending.pml", 2).says("is the input").out, "");
 }
 

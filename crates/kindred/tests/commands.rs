@@ -184,7 +184,7 @@ fn a_product_keeps_its_values_from_one_command_to_the_next() {
     let run = desk.json(&format!("test run radio.kin suite.json --each-product --sut '{player} radio.kin'"), 0);
     assert_eq!([&run["transitions"]["covered"], &run["runs"][0]["skipped"]], [2, 0]);
     desk.run(&format!("test run radio.kin suite.json --each-product --sut '{player} broken.kin' --json"), 1);
-    desk.put("odd.csv", "Sensor,Tries (value)\n1,7\n");
+    desk.put("odd.csv", &desk.get("sample.csv").replace(",2\n", ",7\n"));
     desk.run("test coverage radio.kin --sample odd.csv", 2).says("`Tries` cannot have the value `7`");
 }
 

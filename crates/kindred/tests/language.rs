@@ -222,7 +222,7 @@ fn what_would_explode_is_refused() {
     let doubling: String = (1..60).map(|n| format!("fn f{n}(x: 0..1): 0..1 = f{0}(x) & f{0}(x)\n", n - 1)).collect();
     assert!(run(&format!("fn f0(x: 0..1): 0..1 = x\n{doubling}"), "", 2).contains("more than 5000000 parts"));
     assert!(run("", &format!("assert {}true{}", "(".repeat(9000), ")".repeat(9000)), 2).contains("levels deep"));
-    assert!(run("var a: [2000][2000] bool", "", 2).contains("the length of this array"));
+    assert!(run("var a: [2000][2000] bool", "", 2).contains("at most 1048576 values"));
     let desk = Desk::with(&[("m.kin", "input i(0..1000, 0..1000) machine M { state A { on i(a, b) } }")]);
     desk.run("check m.kin", 2).says("at most 200000 choices");
 }

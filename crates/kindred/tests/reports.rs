@@ -99,7 +99,7 @@ fn the_files_agree_with_the_exit_status() {
     }
     desk.run("explore vending.pml --html page.html", 2);
     desk.run("check vending.pml --html vending.tvl", 2).says("is the input");
-    desk.run("check vending.pml --junit both --sarif ./both", 2).says("two reports");
+    desk.run("check vending.pml --junit both --sarif ./both", 2).says("two outputs");
     assert!(!desk.path("both").exists());
 }
 

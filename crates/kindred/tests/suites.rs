@@ -82,11 +82,12 @@ fn bad_suites_are_refused_at_their_place() {
 fn a_sample_covers_what_its_products_reach() {
     let desk = desk(&[
         ("cash.json", r#"{"sample": [["Cash"]]}"#),
-        ("cash.csv", "Cash,Card\n1,0\n"),
-        ("sheet.csv", "sep=;\r\n\"Cash\";Card;\r\n;;\r\n  \r\nTRUE;false;\r\n"),
-        ("tabs.csv", "Card\tCash\n0.0\t1.0\n"),
-        ("no.csv", "Receipt\n\n1\n"),
-        ("cut.csv", "Cash,Card\n1,0\n1"),
+        ("cash.csv", "Cash,Card,Receipt,Contactless\n1,0,0,0\n"),
+        ("sheet.csv", "sep=;\r\n\"Cash\";Card;Receipt;Contactless;\r\n;;\r\n  \r\nTRUE;false;;;\r\n"),
+        ("tabs.csv", "Card\tCash\tReceipt\tContactless\n0.0\t1.0\t0\t0\n"),
+        ("no.csv", "Receipt,Cash,Card,Contactless\n\n1,0,0,0\n"),
+        ("narrow.csv", "Cash,Card,Contactless\n0,1,0\n"),
+        ("cut.csv", "Cash,Card,Receipt,Contactless\n1,0,0,0\n1"),
         ("empty.csv", "\n"),
     ]);
     for file in ["cash.json", "cash.csv", "sheet.csv", "tabs.csv"] {
@@ -94,7 +95,8 @@ fn a_sample_covers_what_its_products_reach() {
         assert_eq!([&answer["sample"], &answer["transitions"]["covered"], &answer["transitions"]["total"]], [1, 6, 12]);
     }
     desk.run("test coverage kiosk.dot --sample no.csv", 2).says("product 1 of the sample breaks").says("no.csv:3");
-    desk.run("test coverage kiosk.dot --sample cut.csv", 2).says("cut.csv:3").says("the first has 2");
+    desk.run("test coverage kiosk.dot --sample cut.csv", 2).says("cut.csv:3").says("the first has 4");
+    desk.run("test coverage kiosk.dot --sample narrow.csv", 2).says("`Receipt` has no column");
     desk.run("test coverage kiosk.dot --sample empty.csv", 2).says("is empty");
     assert_eq!(
         desk.json("test coverage kiosk.dot kiosk.suite --sample cash.csv", 0)["tests"][2]["products"]["count"],

@@ -55,6 +55,7 @@ fn bad_systems_are_refused_with_their_place() {
         ("m.dot", dot("s -> s [label=\"a | f => g => h\"]"), "does not chain"),
         ("m.dot", dot("s -> s [label=\"a | f || g\"]"), "write `or`"),
         ("m.dot", dot("s -> [label=\"a\"]"), "expected a name"),
+        ("m.dot", dot("s:n -> s:left:w [label=<a>]"), "no HTML labels"),
         ("m.dot", dot(&deep), "1000 levels"),
     ] {
         desk(&[(name, &text)]).run(&format!("explore {name}"), 2).says(message).says(&format!("{name}:2"));

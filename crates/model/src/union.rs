@@ -32,7 +32,7 @@ impl Model {
     ) -> Result<Model, Diagnostic> {
         if self.is_timed() {
             return Err(Diagnostic::error("features cannot be ignored in a timed model")
-                .help("name one product with --products instead"));
+                .help("leave out --ignore-features; --products can name one product of a family"));
         }
         let mut model = Model { features: Vec::new(), quantities: Vec::new(), properties: Vec::new(), ..self.clone() };
         let edges = model.machines.iter_mut().flat_map(|machine| &mut machine.locations).flat_map(|it| &mut it.edges);

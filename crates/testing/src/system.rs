@@ -63,7 +63,8 @@ impl System {
         sets: &mut Algebra,
         settings: Settings,
     ) -> Result<System, Error> {
-        if model.actions.is_empty() && !is_explicit {
+        // Actions would not help the others, which are refused for their own reason.
+        if model.actions.is_empty() && !is_explicit && !model.is_timed() && !model.markov.has_modules {
             let error = Diagnostic::error("the model has no actions, so a test has no steps");
             return Err(error.help("`kindred convert` writes a transition system with statements as actions").into());
         }

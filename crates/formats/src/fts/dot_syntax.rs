@@ -14,7 +14,7 @@ enum Kind {
     #[regex(r"[^\x00-\x7f\s][^\x00-\x2f:-@\[-^`{-\x7f]*")]
     #[regex(r#""([^"\\]|\\[^\x00])*""#)]
     Name,
-    #[regex(r"->|[{}\[\]=;,]")]
+    #[regex(r"->|[{}\[\]=;,:]")]
     Symbol,
 }
 
@@ -71,13 +71,13 @@ pub fn parse(file: FileId, text: &str) -> Result<Graph, Diagnostic> {
         } else if parser.eat("node") {
             parser.attributes(&mut Attributes::default())?;
         } else if !parser.eat(";") {
-            let mut nodes = vec![parser.name()?];
+            let mut nodes = vec![parser.node()?];
             if parser.eat("=") {
                 graph.attributes.0.push((nodes.remove(0).text, parser.name()?));
                 continue;
             }
             while parser.eat("->") {
-                nodes.push(parser.name()?);
+                nodes.push(parser.node()?);
             }
             let mut attributes = if nodes.len() > 1 { edge_defaults.clone() } else { Attributes::default() };
             parser.attributes(&mut attributes)?;
@@ -111,7 +111,19 @@ impl Parser<'_> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
+    /// A port says only where the edge is drawn.
+    fn node(&mut self) -> Result<Name, Diagnostic> {
+        let name = self.name()?;
+        while self.eat(":") {
+            self.name()?;
+        }
+        Ok(name)
+    }
+
     fn name(&mut self) -> Result<Name, Diagnostic> {
+        if self.eat("<") {
+            return Err(error(self.previous, "a transition system has no HTML labels", "write the label in quotes"));
+        }
         if self.kind != Some(Ok(Kind::Name)) {
             return Err(self.expected("a name"));
         }

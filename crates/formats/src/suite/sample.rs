@@ -59,10 +59,16 @@ fn rows(file: FileId, text: &str) -> Vec<(csv::StringRecord, Span)> {
 
 fn of_csv(file: FileId, text: &str, model: &FeatureModel) -> Result<Vec<(Names, Span)>, Diagnostic> {
     let mut rows = rows(file, text).into_iter();
-    let (headings, _) = rows.next().ok_or_else(|| refusal(Span::new(file, 0..0), "the file is empty"))?;
+    let (headings, start) = rows.next().ok_or_else(|| refusal(Span::new(file, 0..0), "the file is empty"))?;
+    // A mark may keep a spreadsheet from taking a name as a formula.
+    let headings = headings.iter().map(|it| it.strip_prefix('\'').filter(|_| model.find(it).is_none()).unwrap_or(it));
+    let headings = Vec::from_iter(headings);
+    let mut has_column = vec![false; model.var_count()];
+    headings.iter().filter_map(|name| model.find(name)).for_each(|feature| has_column[feature.index()] = true);
+    if let Some(feature) = model.feature_vars().find(|feature| !has_column[feature.index()]) {
+        return Err(refusal(start, format!("`{}` has no column", model[feature].name)));
+    }
     let chosen = |(name, cell): (&str, &str)| {
-        // The mark that keeps a spreadsheet from taking a name as a formula.
-        let name = name.strip_prefix('\'').filter(|_| model.find(name).is_none()).unwrap_or(name);
         let of_value = name.trim_end_matches(" (value)");
         let is_feature = model.values().iter().all(|it| it.name != of_value) || model.find(name).is_some();
         match &*cell.to_lowercase() {
@@ -79,7 +85,7 @@ fn of_csv(file: FileId, text: &str, model: &FeatureModel) -> Result<Vec<(Names, 
                 format!("this row has {} cells, and the first has {}", row.len(), headings.len()),
             ));
         }
-        Ok((headings.iter().zip(&row).filter_map(chosen).collect(), span))
+        Ok((headings.iter().copied().zip(&row).filter_map(chosen).collect(), span))
     };
     rows.map(product).collect()
 }

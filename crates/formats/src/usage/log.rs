@@ -93,7 +93,7 @@ fn open(path: &Path) -> io::Result<impl BufRead> {
 }
 
 /// Reads a line with any ending, and says whether there was one.
-fn next_line(log: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<bool> {
+fn next_line(log: &mut impl BufRead, text: &mut Vec<u8>, budget: &Budget) -> io::Result<Result<bool, Limit>> {
     text.clear();
     loop {
         let buffer = log.fill_buf()?;
@@ -105,7 +105,10 @@ fn next_line(log: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<bool> {
             log.consume(1);
         }
         if ending.is_some() || length == 0 {
-            return Ok(ending.is_some() || !text.is_empty());
+            return Ok(Ok(ending.is_some() || !text.is_empty()));
+        }
+        if let Err(limit) = budget.check() {
+            return Ok(Err(limit));
         }
     }
 }
@@ -143,8 +146,9 @@ impl Learner<'_> {
     fn read(&mut self, path: &Path, budget: &Budget) -> io::Result<Result<(), Limit>> {
         let (mut log, mut text) = (open(path)?, Vec::new());
         for line in 1u64.. {
-            if !next_line(&mut log, &mut text)? {
-                break;
+            match next_line(&mut log, &mut text, budget)? {
+                Ok(true) => {}
+                end => return Ok(end.map(drop)),
             }
             if line.is_multiple_of(1 << 12) {
                 budget.report(Progress { unit: "lines", done: line, waiting: 0 });

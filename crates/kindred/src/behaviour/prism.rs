@@ -7,7 +7,7 @@ use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources};
 
 use super::Behaviour;
-use crate::open::{Opening, read_features};
+use crate::open::{Opening, beside, read_features};
 
 /// Of a file of properties beside the model.
 const PROPERTY_EXTENSIONS: [&str; 4] = ["props", "pctl", "csl", "prctl"];
@@ -16,9 +16,10 @@ const PROPERTY_EXTENSIONS: [&str; 4] = ["props", "pctl", "csl", "prctl"];
 pub(crate) fn read_prism(sources: &mut Sources, file: FileId, opening: &Opening) -> Result<Prism, Diagnostic> {
     let features = read_features(sources, file, &opening.features)?.map(|found| found.1);
     let path = &sources[file].path;
-    let names = PROPERTY_EXTENSIONS.iter().flat_map(|it| [path.with_extension(it), path.with_added_extension(it)]);
-    let beside = || names.into_iter().find(|it| it.is_file());
-    let properties = opening.properties.clone().or_else(beside).map(|path| sources.read(&path)).transpose()?;
+    let named =
+        |extension: &&str| beside(path, extension).or_else(|| beside(&path.with_added_extension(extension), extension));
+    let stored = || PROPERTY_EXTENSIONS.iter().find_map(named);
+    let properties = opening.properties.clone().or_else(stored).map(|path| sources.read(&path)).transpose()?;
     prism::read(sources, file, prism::Options { features, constants: &opening.constants, properties })
 }
 

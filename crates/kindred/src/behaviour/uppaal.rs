@@ -7,15 +7,14 @@ use kindred_products::FeatureModel;
 use kindred_source::{Diagnostic, FileId, Sources};
 
 use super::{Behaviour, whole};
-use crate::open::{Opening, read_features};
+use crate::open::{Opening, beside, read_features};
 
 /// The feature model says which constants are features, and a `.q` file beside the model has more queries.
 pub(crate) fn read_uppaal(sources: &mut Sources, file: FileId, opening: &Opening) -> Result<Automata, Diagnostic> {
     let features = read_features(sources, file, &opening.features)?;
     let mut automata = uppaal::read(sources, file, features.as_ref().map(|found| &found.1), &opening.constants)?;
-    let beside = sources[file].path.with_extension("q");
-    if opening.properties.is_none() && beside.is_file() {
-        let queries = sources.read(&beside)?;
+    if let Some(path) = beside(&sources[file].path, "q").filter(|_| opening.properties.is_none()) {
+        let queries = sources.read(&path)?;
         automata.read_queries(sources, queries)?;
     }
     Ok(automata)

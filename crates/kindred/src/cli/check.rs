@@ -15,7 +15,6 @@ use kindred_report::write_json;
 use serde_json::{Value, json};
 
 use super::designs::check_each;
-use super::files::{keep_apart, write_file};
 use super::input::{Input, settings};
 use super::numbers::Numbers;
 use super::{Context, Outcome, Status};
@@ -315,8 +314,7 @@ fn save_traces(report: &CheckReport, folder: &Path, context: &Context) -> Result
         let stem = design.map_or_else(String::new, |design| format!("design.{}.", design.number)) + &stem;
         for (index, trace) in result.traces.iter().enumerate() {
             let path = folder.join(format!("{stem}.{}.json", index + 1));
-            context.sources.paths().try_for_each(|input| keep_apart(input, &path))?;
-            write_file(&path, |out| write_json(out, &StoredTrace::of(report, &result.name, trace)))?;
+            context.write_file(&path, |out| write_json(out, &StoredTrace::of(report, &result.name, trace)))?;
             context.remark(&format!("Saved {}", path.display()));
         }
     }

@@ -13,6 +13,7 @@ use kindred_report::{render_diagnostic, write_json};
 use kindred_source::Progress;
 use signal_hook::consts::SIGINT;
 
+use super::files::Paths;
 use super::status::{gave_up, written};
 use super::{Options, Outcome, Outputs, Status};
 
@@ -24,6 +25,7 @@ const INTERRUPTED: i32 = 128 + SIGINT;
 pub struct Context {
     pub options: Options,
     pub outputs: Outputs,
+    pub paths: Paths,
     pub sources: Sources,
     pub budget: Budget,
     progress: Option<ProgressBar>,
@@ -34,7 +36,7 @@ fn buffered<W: Write>(out: W) -> BufWriter<W> {
 }
 
 impl Context {
-    pub fn new(options: Options, outputs: Outputs) -> Context {
+    pub fn new(options: Options, outputs: Outputs, paths: Paths) -> Context {
         let mut budget = Budget::default();
         if let Some(time) = options.time_limit {
             budget = budget.with_time(time);
@@ -55,7 +57,7 @@ impl Context {
                 }
             });
         }
-        Context { options, outputs, sources: Sources::default(), budget, progress }
+        Context { options, outputs, paths, sources: Sources::default(), budget, progress }
     }
 
     /// For a command that mostly waits for a line, which the first Ctrl-C would not end.

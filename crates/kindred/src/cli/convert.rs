@@ -7,7 +7,6 @@ use kindred::{Diagnostic, FeatureFormat, Format, FtsFormat, Listing};
 use kindred_report::write_json;
 use serde_json::json;
 
-use super::files::{keep_apart, write_file};
 use super::input::{Input, settings};
 use super::outputs::is_svg;
 use super::{Context, Outcome, Status};
@@ -35,22 +34,21 @@ fn unknown_format(path: &Path, help: &str) -> Diagnostic {
 }
 
 impl<'a> SystemFile<'a> {
-    pub fn new(path: &'a Path, context: &Context) -> Result<Self, Diagnostic> {
-        context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
+    pub fn new(path: &'a Path) -> Result<Self, Diagnostic> {
         let format = FtsFormat::of_extension(path).ok_or_else(|| unknown_format(path, "end it in .fts or .dot"))?;
         Ok(Self(path, format))
     }
 
-    pub fn write(&self, listing: &Listing) -> Result<(), Diagnostic> {
+    pub fn write(&self, listing: &Listing, context: &Context) -> Result<(), Diagnostic> {
         let text = kindred::with_deep_stack(|| self.1.write(listing))?;
-        write_file(self.0, |out| out.write_all(text.as_bytes()))
+        context.write_file(self.0, |out| out.write_all(text.as_bytes()))
     }
 }
 
 impl Convert {
     fn write_system(&self, context: &mut Context) -> Result<(), kindred::Error> {
         let family = self.input.open(context)?;
-        let output = SystemFile::new(&self.output, context)?;
+        let output = SystemFile::new(&self.output)?;
         let listing = family.listing(&context.sources, settings(context), &context.budget)?;
         let Some(path) = &self.features_output else {
             let is_lost = family.feature_file() == context.sources.paths().next() || context.options.products.is_some();
@@ -58,15 +56,13 @@ impl Convert {
                 let warning = Diagnostic::warning("ViBES XML does not say which products are valid");
                 context.diagnose(&warning.help("write the feature model too, with --features-output"));
             }
-            return Ok(output.write(&listing)?);
+            return Ok(output.write(&listing, context)?);
         };
-        context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
-        let format = FeatureFormat::of_extension(path).filter(|_| *path != self.output);
-        let format =
-            format.ok_or_else(|| unknown_format(path, "name another file, ending in .uvl, .xml or .dimacs"))?;
+        let format = FeatureFormat::of_extension(path);
+        let format = format.ok_or_else(|| unknown_format(path, "end it in .uvl, .xml or .dimacs"))?;
         let text = kindred::with_deep_stack(|| format.write(&listing.features))?;
-        output.write(&listing)?;
-        Ok(write_file(path, |out| out.write_all(text.as_bytes()))?)
+        output.write(&listing, context)?;
+        Ok(context.write_file(path, |out| out.write_all(text.as_bytes()))?)
     }
 
     pub fn run(self, context: &mut Context) -> Outcome {
@@ -107,13 +103,12 @@ impl Convert {
             return Err(unknown_format(&self.output, help).into());
         }
         let family = self.input.open(context)?;
-        context.sources.paths().try_for_each(|input| keep_apart(input, &self.output))?;
         let text = match format {
             Some(Format::Kin) => family.kin_text(&mut context.sources, &self.output).map_err(|error| {
                 if family.has_unbounded_data() { error.help("Kindred can test with the model as it is") } else { error }
             })?,
             _ => family.product_text(&context.budget)?,
         };
-        Ok(write_file(&self.output, |out| out.write_all(text.as_bytes()))?)
+        Ok(context.write_file(&self.output, |out| out.write_all(text.as_bytes()))?)
     }
 }

@@ -8,7 +8,6 @@ use kindred::{Diagnostic, Error, Explored, Family, GraphFormat};
 use kindred_report::{counted, write_json};
 use serde_json::json;
 
-use super::files::{keep_apart, write_file};
 use super::input::{Input, settings};
 use super::{Context, Outcome, Status};
 
@@ -63,10 +62,9 @@ fn write_graph(
     signals: &[String],
     context: &Context,
 ) -> Result<Explored, Error> {
-    context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
     let mut unfinished = None;
     let mut explored = Explored::default();
-    let written = write_file(path, |out| {
+    let written = context.write_file(path, |out| {
         let (sources, settings, budget) = (&context.sources, settings(context), &context.budget);
         let outcome = match signals {
             [] => family.write_graph(sources, format, settings, budget, out)?,

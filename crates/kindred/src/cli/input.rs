@@ -82,7 +82,7 @@ impl Input {
         let design = design.map(|number| number.to_string()).or_else(|| self.design.clone());
         let opening = Opening { design, ..self.opening(context)? };
         let mut family = Family::parse(&mut context.sources, file, &opening)?;
-        context.keep_reports_apart()?;
+        context.protect_sources()?;
         family.warnings().for_each(|warning| context.diagnose(warning));
         if let Some(expression) = &context.options.products {
             family.select(&mut context.sources, expression)?;

@@ -27,10 +27,10 @@ pub struct Lint {
 impl Lint {
     pub fn run(self, context: &mut Context) -> Outcome {
         let family = self.input.open(context)?;
-        let output = self.output.as_deref().map(|path| SystemFile::new(path, context)).transpose()?;
+        let output = self.output.as_deref().map(SystemFile::new).transpose()?;
         let linted = family.lint(settings(context), &context.budget)?;
         if let Some(output) = output {
-            output.write(&family.repaired(&linted.lints)?)?;
+            output.write(&family.repaired(&linted.lints)?, context)?;
         }
         let budget = context.budget.for_reporting();
         let subject = family.subject(&linted.space, &context.sources, &budget);

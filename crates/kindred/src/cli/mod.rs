@@ -24,9 +24,14 @@ mod status;
 mod system;
 mod test;
 
+use std::io::Write;
+
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use kindred::Sources;
+use kindred_report::render_diagnostic;
 
 use context::Context;
+use files::Paths;
 use options::Options;
 use outputs::Outputs;
 use status::{Outcome, Status};
@@ -76,11 +81,24 @@ fn command() -> clap::Command {
     Outputs::add_to(Arguments::command())
 }
 
+/// Help, the version, or what is wrong with the arguments.
+fn print_usage(usage: &clap::Error) -> Status {
+    match status::written(usage.print()) {
+        Ok(()) if !usage.use_stderr() => return Status::Fine,
+        Ok(()) => {}
+        Err(error) => _ = write!(anstream::stderr(), "{}", render_diagnostic(&error, &Sources::default())),
+    }
+    Status::BadInput
+}
+
 pub fn run() -> Status {
-    let matches = command().get_matches();
+    let matches = match command().try_get_matches() {
+        Ok(matches) => matches,
+        Err(usage) => return print_usage(&usage),
+    };
     let Arguments { command, options } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let mut context = Context::new(options, Outputs::of(&matches));
-    if let Err(error) = context.outputs.require_folders() {
+    let mut context = Context::new(options, Outputs::of(&matches), Paths::of(&matches));
+    if let Err(error) = context.paths.vet() {
         return context.conclude(Err(error.into()));
     }
     let outcome = match command {

@@ -70,7 +70,7 @@ impl Mutate {
                 sites.draw(&operators, self.per_operator as usize, context.options.seed)
             }
         };
-        let output = self.output.as_deref().map(|path| SuiteFile::new(path, context)).transpose()?;
+        let output = self.output.as_deref().map(SuiteFile::new).transpose()?;
         let inquiry = match self.decide {
             Some(Decide::Inclusion) => Inquiry::Inclusion,
             Some(Decide::Equivalence) => Inquiry::Equivalence,

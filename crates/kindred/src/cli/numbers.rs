@@ -8,7 +8,6 @@ use kindred::{Diagnostic, Family, Method, Property, Requirement, Runs};
 use kindred_report::check::CheckReport;
 
 use super::Context;
-use super::files::{keep_apart, write_file};
 
 #[derive(Args)]
 #[command(next_help_heading = "Probabilities and costs")]
@@ -26,7 +25,7 @@ pub struct Numbers {
     #[arg(long, conflicts_with = "exact")]
     estimate: bool,
     /// The runs of an estimate
-    #[arg(long, requires = "estimate", value_name = "N", default_value_t = Runs::default().runs, value_parser = value_parser!(u64).range(100..))]
+    #[arg(long, requires = "estimate", value_name = "N", default_value_t = Runs::default().runs, value_parser = value_parser!(u64).range(100..=1_000_000_000_000))]
     runs: u64,
     /// The probability that an estimate's interval holds the true value
     #[arg(long, requires = "estimate", value_name = "P", default_value_t = Runs::default().confidence, value_parser = confidence)]
@@ -66,7 +65,6 @@ impl Numbers {
 
     pub fn write_csv(&self, report: &CheckReport, context: &Context) -> Result<(), Diagnostic> {
         let Some(path) = &self.csv else { return Ok(()) };
-        context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
-        write_file(path, |out| report.write_csv(out))
+        context.write_file(path, |out| report.write_csv(out))
     }
 }

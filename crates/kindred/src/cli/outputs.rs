@@ -7,7 +7,6 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 use kindred::Diagnostic;
 use kindred_pages::{Figure, Sheet, write_html, write_junit, write_sarif};
 
-use super::files::{keep_apart, write_file};
 use super::{Context, Status};
 
 /// The commands, at any depth, that give no findings.
@@ -50,16 +49,6 @@ impl Outputs {
         }
     }
 
-    /// So that a slip in a path does not show only after a long search.
-    pub fn require_folders(&self) -> Result<(), Diagnostic> {
-        let has_folder = |path: &PathBuf| path.parent().is_none_or(|it| it.as_os_str().is_empty() || it.is_dir());
-        match [&self.html, &self.junit, &self.sarif].into_iter().flatten().find(|path| !has_folder(path)) {
-            Some(path) => Err(Diagnostic::error(format!("cannot write {}: there is no such folder", path.display()))
-                .help("make the folder first")),
-            None => Ok(()),
-        }
-    }
-
     pub fn are_wanted(&self) -> bool {
         self.html.is_some() || self.junit.is_some() || self.sarif.is_some()
     }
@@ -76,24 +65,8 @@ impl Context {
     }
 
     pub fn publish_all(&self, sheets: Vec<Sheet>) -> Result<(), Diagnostic> {
-        self.keep_reports_apart()?;
+        self.protect_sources()?;
         *self.outputs.sheets.lock().expect("no holder panics") = sheets;
-        Ok(())
-    }
-
-    /// Refuses a report that would replace another, or a file read so far.
-    pub fn keep_reports_apart(&self) -> Result<(), Diagnostic> {
-        let Outputs { html, junit, sarif, .. } = &self.outputs;
-        let mut taken = Vec::new();
-        for path in [html, junit, sarif].into_iter().flatten() {
-            self.sources.paths().try_for_each(|input| keep_apart(input, path))?;
-            let file = std::path::absolute(path).ok().filter(|it| it.is_file() || !it.exists());
-            if file.is_some() && taken.contains(&file) {
-                let error = Diagnostic::error(format!("{} is given for two reports", path.display()));
-                return Err(error.help("give each its own file"));
-            }
-            taken.push(file);
-        }
         Ok(())
     }
 
@@ -106,7 +79,7 @@ impl Context {
         }
         for (path, write) in [html, junit, sarif].into_iter().zip([write_html, write_junit, write_sarif]) {
             let Some(path) = path.as_ref().filter(|_| !sheets.is_empty()) else { continue };
-            write_file(path, |out| write(out, &sheets))?;
+            self.write_file(path, |out| write(out, &sheets))?;
         }
         Ok(())
     }
@@ -117,7 +90,6 @@ impl Context {
     }
 
     pub fn draw(&self, figure: &Figure, path: &std::path::Path) -> Result<(), Diagnostic> {
-        self.sources.paths().try_for_each(|input| keep_apart(input, path))?;
-        write_file(path, |out| out.write_all(figure.document(&self.first_path()).as_bytes()))
+        self.write_file(path, |out| out.write_all(figure.document(&self.first_path()).as_bytes()))
     }
 }

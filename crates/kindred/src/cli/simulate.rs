@@ -10,7 +10,6 @@ use kindred_report::run::{Detail, RunWriter};
 use kindred_report::{Subject, write_json};
 use kindred_semantics::Move;
 
-use super::files::{keep_apart, write_file};
 use super::input::Input;
 use super::outputs::is_svg;
 use super::{Context, Outcome, Status};
@@ -92,12 +91,9 @@ impl Simulate {
         if self.serve {
             return super::serve::serve(&family, self.listen.as_deref(), context);
         }
-        if let Some(output) = &self.output {
-            if is_svg(output) {
-                let error = Diagnostic::error("a run is stored as JSON, and not drawn");
-                return Err(error.help("store it as run.json, and draw that with `kindred replay -o`").into());
-            }
-            context.sources.paths().try_for_each(|input| keep_apart(input, output))?;
+        if self.output.as_deref().is_some_and(is_svg) {
+            let error = Diagnostic::error("a run is stored as JSON, and not drawn");
+            return Err(error.help("store it as run.json, and draw that with `kindred replay -o`").into());
         }
         if self.interactive {
             context.quit_on_interrupt();
@@ -131,7 +127,7 @@ impl Simulate {
             context.remark("The model prints nothing. --show-steps shows its steps.");
         }
         if let Some(output) = &self.output {
-            write_file(output, |out| write_json(out, &recording))?;
+            context.write_file(output, |out| write_json(out, &recording))?;
         }
         Ok(status(&walked))
     }

@@ -30,6 +30,10 @@ const MAX_HALVING_WIDTH: usize = 4;
 const LONG: usize = 64;
 
 pub(super) fn express(set: &Diagram, valid: &Diagram, order: &Order, budget: &Budget) -> Option<Formula> {
+    // No limit may keep a report from saying this much.
+    if set == valid && *set != Diagram::constant(false) {
+        return Some(Formula::TRUE);
+    }
     // With free features, nothing is shorter than a cube itself. A numeric query can have thousands of them.
     if *valid == Diagram::constant(true) && set.size() > 0 && set.path_count() == 1 {
         return Some(in_declared_order(conjunction(&set.implied(), order)).1);

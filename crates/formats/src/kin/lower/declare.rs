@@ -244,7 +244,12 @@ impl Lowerer {
     }
 
     fn array(&mut self, length: &Node, element: Shape) -> Lowered<Shape> {
-        let length = self.constant(length, 1..=(MAX_ELEMENTS / element.size()) as i128, "the length of this array")?;
+        let (span, length) =
+            (length.span, self.constant(length, 1..=MAX_ELEMENTS as i128, "the length of this array")?);
+        if length as usize > MAX_ELEMENTS / element.size() {
+            let (message, found) = (format!("an array holds at most {MAX_ELEMENTS} values"), element.size());
+            return Err(error(span, message, format!("{length} elements of {found} values"), "make it smaller"));
+        }
         Ok(Shape::Array(length as u32, Arc::new(element)))
     }
 

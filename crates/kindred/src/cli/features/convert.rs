@@ -9,7 +9,6 @@ use kindred_source::Span;
 use serde_json::json;
 
 use super::Input;
-use crate::cli::files::{keep_apart, write_file};
 use crate::cli::outputs::is_svg;
 use crate::cli::{Context, Outcome, Status};
 
@@ -27,7 +26,6 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, context: &mut Context) -> Outcome {
-        keep_apart(&self.input.path, &self.output)?;
         if is_svg(&self.output) && self.to.is_none() {
             if context.options.products.is_some() {
                 let error = Diagnostic::error("a feature diagram shows all products");
@@ -53,7 +51,7 @@ impl Convert {
             model.add_constraint(selection, Span::default());
         }
         let text = format.write(&model)?;
-        write_file(&self.output, |out| out.write_all(text.as_bytes()))?;
+        context.write_file(&self.output, |out| out.write_all(text.as_bytes()))?;
         self.confirm(model.features().len(), context)
     }
 

@@ -9,7 +9,6 @@ use kindred_pages::Sheet;
 use kindred_report::counted;
 
 use super::{Input, no_product, report};
-use crate::cli::files::{keep_apart, write_file};
 use crate::cli::{Context, Outcome, Status};
 
 const MOST_PRODUCTS: i64 = 1_000_000;
@@ -43,7 +42,6 @@ pub struct Sample {
 
 impl Sample {
     pub fn run(self, context: &mut Context) -> Outcome {
-        self.output.iter().try_for_each(|output| keep_apart(&self.input.path, output))?;
         let line = self.input.read(context)?;
         let sample = line.sample(self.sampling(), context.options.seed, &context.budget);
         if let Err(Error::Stopped(Limit::Work | Limit::Time | Limit::Memory)) = sample {
@@ -60,7 +58,7 @@ impl Sample {
         if let Some(path) = &self.output {
             let ends_in = |extension| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
             let csv = self.csv || ends_in("csv");
-            write_file(path, |out| write(out, !csv && (context.options.json || ends_in("json")), csv))?;
+            context.write_file(path, |out| write(out, !csv && (context.options.json || ends_in("json")), csv))?;
         }
         if self.output.is_none() || context.options.json {
             context.print(|out| write(out, context.options.json, self.csv))?;

@@ -25,7 +25,7 @@ impl Convert {
     pub fn run(self, context: &mut Context) -> Outcome {
         let family = self.input.open(context)?;
         let suite = read_suite(&self.suite, &family, context)?;
-        SuiteFile::new(&self.output, context)?.write(&suite, context)?;
+        SuiteFile::new(&self.output)?.write(&suite, context)?;
         if context.options.json {
             context.print(|out| write_json(out, &json!({ "tests": suite.tests.len() })))?;
         }

@@ -87,7 +87,7 @@ enum Negatives {
 impl Generate {
     pub fn run(self, context: &mut Context) -> Outcome {
         let family = self.input.open(context)?;
-        let output = self.output.as_deref().map(|path| SuiteFile::new(path, context)).transpose()?;
+        let output = self.output.as_deref().map(SuiteFile::new).transpose()?;
         if !family.has_unbounded_data() {
             return self.on_graph(&family, output, context);
         }

@@ -18,7 +18,6 @@ use kindred_pages::Sheet;
 use kindred_report::testing::{CoverageReport, SHOWN};
 use kindred_report::write_json;
 
-use super::files::{keep_apart, write_file};
 use super::{Context, Outcome};
 
 const MOST_TESTS: i64 = 1_000_000;
@@ -109,14 +108,13 @@ pub struct SuiteFile<'p> {
 }
 
 impl<'p> SuiteFile<'p> {
-    pub fn new(path: &'p Path, context: &Context) -> Result<Self, Diagnostic> {
-        context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
+    pub fn new(path: &'p Path) -> Result<Self, Diagnostic> {
         Ok(Self { path, format: SuiteFormat::of(path)? })
     }
 
     pub fn write(&self, suite: &Suite, context: &Context) -> Result<(), Diagnostic> {
         let text = self.format.write(suite)?;
-        write_file(self.path, |out| out.write_all(text.as_bytes()))?;
+        context.write_file(self.path, |out| out.write_all(text.as_bytes()))?;
         // Without `refused_by`, only a test that no product runs is known to be negative.
         let is_lost = |test: &Test| test.refused_by.is_some() && test.products.as_deref() != Some("false");
         if self.format != SuiteFormat::Json && suite.tests.iter().any(is_lost) {

@@ -97,7 +97,7 @@ impl Prioritize {
     pub fn run(self, context: &mut Context) -> Outcome {
         let family = self.input.open(context)?;
         let suite = read_suite(&self.suite, &family, context)?;
-        let output = self.output.as_deref().map(|path| SuiteFile::new(path, context)).transpose()?;
+        let output = self.output.as_deref().map(SuiteFile::new).transpose()?;
         let (trial, (distance, order)) = (family.trial(&mut context.sources, suite)?, self.comparing.chosen());
         let ranking = family.tester(&trial, settings(context), &context.budget)?.prioritize(&trial, distance, order)?;
         output

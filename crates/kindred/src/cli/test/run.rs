@@ -78,7 +78,7 @@ impl Run {
         let Some(path) = self.output.clone().or_else(|| (!context.options.json).then(temporary).flatten()) else {
             return Ok(());
         };
-        SuiteFile::new(&path, context)?.write(replay, context)?;
+        SuiteFile::new(&path)?.write(replay, context)?;
         context.remark(&format!("Saved {}, a suite that replays this", path.display()));
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Run {
     pub fn run(self, context: &mut Context) -> Outcome {
         let family = self.input.open(context)?;
         let suite = self.suite.as_deref().map(|path| read_suite(path, &family, context)).transpose()?;
-        self.output.as_deref().map(|path: &Path| SuiteFile::new(path, context)).transpose()?;
+        self.output.as_deref().map(|path: &Path| SuiteFile::new(path)).transpose()?;
         let (model, budget, program) = (family.written_model()?, &context.budget, self.solving.program(context)?);
         let builds = match self.each_product {
             true => family.builds(suite.as_ref().unwrap_or(&Suite::default()), budget)?,

@@ -11,7 +11,6 @@ use kindred_report::testing::UsageReport;
 use kindred_report::{counted, printable, write_json};
 
 use super::{Detail, MOST_TESTS, SuiteFile};
-use crate::cli::files::{keep_apart, write_file};
 use crate::cli::input::{Input, settings};
 use crate::cli::{Context, Outcome, Status};
 
@@ -99,12 +98,10 @@ impl Usage {
         let family = self.input.as_ref().map(|input| input.open(context)).transpose()?;
         let (mut model_file, mut suite_file) = (None, None);
         if let Some(path) = self.output.as_deref() {
-            self.files.iter().try_for_each(|input| keep_apart(input, path))?;
             if ends_in(path, "usagemodel") || ends_in(path, "xml") && family.is_none() {
-                context.sources.paths().try_for_each(|input| keep_apart(input, path))?;
                 model_file = Some(path);
             } else if family.is_some() {
-                suite_file = Some(SuiteFile::new(path, context)?);
+                suite_file = Some(SuiteFile::new(path)?);
             } else {
                 let error = Diagnostic::error(format!("{} is no name for a usage model", path.display()));
                 return Err(error.help("end it in .usagemodel, or give --model to write a suite").into());
@@ -127,7 +124,7 @@ impl Usage {
         };
         if let Some(path) = model_file {
             let text = usage.write()?;
-            write_file(path, |out| out.write_all(text.as_bytes()))?;
+            context.write_file(path, |out| out.write_all(text.as_bytes()))?;
         }
         let are_drawn = self.random.is_some();
         context.print(|out| {
@@ -152,6 +149,9 @@ impl Usage {
             }
             let file = context.sources.read(path)?;
             return Ok((UsageModel::parse(&context.sources, file)?, None));
+        }
+        if self.files.iter().any(|path| path == "-") {
+            context.quit_on_interrupt();
         }
         let key = if let Key::Path = self.key { usage::Key::Path } else { usage::Key::Parameters };
         let (action, ignored_hosts) = (self.action.clone(), self.ignore_host.clone());
