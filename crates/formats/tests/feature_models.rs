@@ -85,6 +85,9 @@ fn examples() -> Vec<(FeatureFormat, String, u64)> {
         (uvl("Integer N; A; B", "A => N > 3; B => N < 4 & N != 0"), 4),
         (uvl("Real X; A; B", "A => X > 3; B => X < 4 & X != 0"), 5),
         (uvl("String S; A; B", "A => S == 'abc'; B => len(S) == 2"), 4),
+        (uvl("String S", "len(S) == 2"), 2),
+        (uvl("String S", "len(S) < 0"), 1),
+        (uvl("A {p 1}; B {p .25}", "sum(p) < .5"), 2),
         (uvl("A cardinality [1..3] {p 2}", "sum(p) < 5"), 3),
         ("features\n\tR\n\t\t[2]\n\t\t\tA\n\t\t\tB\n\t\t\tC /* x */\n\t\tor // y\n\n\t\t\tD\n\t\t\t\"E (1)\"".to_owned(), 9),
         ("features\n R\n  mandatory\n   A cardinality [0..2]\n    optional\n     B\nconstraints\n (!B |\nA)".to_owned(), 7),
@@ -295,5 +298,14 @@ fn arithmetic_agrees_with_fractions() {
         let found: BTreeSet<_> =
             products.map(|values| [0, 1, 2].map(|at| model.values()[at].text(&values).unwrap())).collect();
         assert_eq!(found, expected, "{text}");
+    }
+}
+
+#[test]
+fn a_name_in_quotes_cannot_be_empty() {
+    for (format, text) in [(Uvl, "features\n  \"\""), (Tvl, "root \"\"")] {
+        let mut sources = Sources::default();
+        let file = sources.add("empty", text);
+        assert!(format.parse(&mut sources, file).unwrap_err().message.contains("no name"), "{text}");
     }
 }

@@ -126,7 +126,7 @@ fn expand(mut node: Node, productions: &mut Productions, depth: usize) -> Result
 }
 
 fn add(node: &Node, model: &mut FeatureModel) -> Result<Var, Diagnostic> {
-    let feature = model.add_feature(&node.name, node.span)?;
+    let feature = super::add_named(model, node.name.clone(), node.span)?;
     for run in node.children.chunk_by(|a, b| a.is_optional == b.is_optional) {
         let children = run.iter().map(|child| add(child, model)).collect::<Result<_, _>>()?;
         let kind = node.kind.unwrap_or(if run[0].is_optional { GroupKind::Optional } else { GroupKind::Mandatory });

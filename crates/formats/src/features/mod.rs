@@ -158,6 +158,11 @@ fn unnamed(span: Span, help: &str) -> Diagnostic {
     Diagnostic::error("this feature has no name").label(span, "declared here").help(help)
 }
 
+/// For a format in which a name can stand in quotes.
+fn add_named(model: &mut FeatureModel, name: String, span: Span) -> Result<Var, Diagnostic> {
+    if name.is_empty() { Err(unnamed(span, "write one between the quotes")) } else { model.add_feature(name, span) }
+}
+
 fn too_many_features(span: Span) -> Diagnostic {
     Diagnostic::error("the model has too many features")
         .label(span, "here")

@@ -94,7 +94,7 @@ impl<'a> Lexer<'a> {
         if first.is_alphabetic() || first == '_' {
             return self.take(Kind::Word, word_end(0));
         }
-        if first.is_ascii_digit() {
+        if rest.strip_prefix('.').unwrap_or(rest).starts_with(|first: char| first.is_ascii_digit()) {
             let digits_end = |from: usize| from + rest[from..].bytes().take_while(u8::is_ascii_digit).count();
             let mut end = digits_end(0);
             if rest[end..].starts_with('.') && digits_end(end + 1) > end + 1 {

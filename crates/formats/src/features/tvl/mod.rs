@@ -61,7 +61,7 @@ pub(super) fn read(sources: &mut Sources, file: FileId) -> Result<FeatureModel, 
             Some(parent) => format!("{}.{}", model[parent].name, feature.name),
             None => feature.name.clone(),
         };
-        model.add_feature(name, feature.span)?;
+        super::add_named(&mut model, name, feature.span)?;
     }
     model.set_root(Var::new(0));
     tree.groups.iter().try_for_each(|group| tree.add_group(group, &mut model))?;

@@ -155,7 +155,7 @@ impl<'a> Tree<'a> {
         if self.model.features().len() == MAX_FEATURES {
             return Err(super::too_many_features(span));
         }
-        self.model.add_feature(name, span)
+        super::add_named(&mut self.model, name, span)
     }
 
     fn add_one(&mut self, line: &'a Feature, name: String, place: Place<'a, '_>) -> Result<Var, Diagnostic> {

@@ -163,17 +163,29 @@ impl Samples {
     }
 }
 
+/// The text of which this is the length.
+fn measured(expr: &Expr) -> Option<&Expr> {
+    if let (Node::Call(name), [text]) = (&expr.node, &expr.operands[..]) {
+        (name == "len").then_some(text)
+    } else {
+        None
+    }
+}
+
 impl<'a> Names<'a> {
-    /// There are none unless `expr` only compares one typed feature with constants.
+    /// There are none unless `expr` only compares one typed feature, or its length, with constants.
     fn bounds(&mut self, expr: &Expr) -> Option<Bounds> {
         if let Some((left, relation, right)) = expr.as_comparison() {
-            let as_feature = |side: &Expr| match &side.node {
+            let as_feature = |side: &Expr| match &measured(side).unwrap_or(side).node {
                 Node::Name(path) if self.variable(path).is_some() => Some(self.full_name(path)),
                 _ => None,
             };
             let is_left = as_feature(left).is_some();
             let (name, other) = if is_left { (as_feature(left)?, right) } else { (as_feature(right)?, left) };
             let constant = match lower(other, Role::Value, self).ok()? {
+                Meaning::Number(number) if measured(left).or(measured(right)).is_some() => {
+                    return number.as_constant().map(|_| Bounds { name, ..Bounds::default() });
+                }
                 Meaning::Number(number) => number.as_constant()?,
                 Meaning::Text(_) if matches!(other.node, Node::Text(_)) => {
                     return Some(Bounds { name, ..Bounds::default() });
@@ -231,8 +243,7 @@ impl<'a> Names<'a> {
             return expr.operands.iter().try_for_each(|operand| self.gather(operand, found));
         };
         for (side, other) in [(left, right), (right, left)] {
-            let is_length = side.node == Node::Call("len".to_owned()) && side.operands.len() == 1;
-            let Node::Name(path) = &if is_length { &side.operands[0] } else { side }.node else { continue };
+            let Node::Name(path) = &measured(side).unwrap_or(side).node else { continue };
             let is_open =
                 |&(value_type, feature): &(Type, &Declared)| value_type != Type::Integer || !self.is_counted(feature);
             let Some((value_type, _)) = self.variable(path).filter(is_open) else { continue };
