@@ -26,6 +26,7 @@ fn no_output_replaces_an_input() {
     ] {
         let before = desk.get(input);
         desk.run(&format!("{command} ./{input}"), 2).says("is the input");
+        desk.run(&format!("{command} {input}/"), 2).says("no such folder");
         assert_eq!(desk.get(input), before);
     }
 }
@@ -38,6 +39,7 @@ fn two_outputs_cannot_share_a_file() {
     }
     desk.run("convert kiosk.dot -o same.xml --features-output ./same.xml", 2).says("two outputs");
     assert!(!desk.path("same.xml").exists());
+    desk.run("check vending.kin --save-traces stack --sarif stack/served.1.json", 2).says("two outputs");
 }
 
 #[test]
@@ -57,6 +59,8 @@ fn links_and_devices_are_written_through() {
     desk.run("explore kiosk.dot -o circle.dot", 2).says("in a circle");
     desk.run("check kiosk.dot --html /dev/null --junit /dev/null --ctl true", 0);
     assert!(desk.shell("kindred --help > /dev/full; echo $?").ends_with("2\n"));
+    desk.shell("echo kept > log; kindred features sample vending.tvl --csv -o /dev/stdout >> log");
+    assert!(desk.get("log").starts_with("kept\n") && desk.get("log").contains("Soda,"));
     desk.run("test usage /dev/zero --time-limit 0.1", 3);
 }
 

@@ -314,6 +314,7 @@ fn save_traces(report: &CheckReport, folder: &Path, context: &Context) -> Result
         let stem = design.map_or_else(String::new, |design| format!("design.{}.", design.number)) + &stem;
         for (index, trace) in result.traces.iter().enumerate() {
             let path = folder.join(format!("{stem}.{}.json", index + 1));
+            context.paths.vet_another(&path)?;
             context.write_file(&path, |out| write_json(out, &StoredTrace::of(report, &result.name, trace)))?;
             context.remark(&format!("Saved {}", path.display()));
         }

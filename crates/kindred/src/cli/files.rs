@@ -1,5 +1,6 @@
 //! Output files, which appear whole or not at all, and never in the place of an input or of each other.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -56,18 +57,25 @@ impl Paths {
         }
         Ok(())
     }
+
+    /// The same for one more output, whose name the program has chosen.
+    pub fn vet_another(&self, output: &Path) -> Result<(), Diagnostic> {
+        Self { inputs: Vec::new(), outputs: [&self.outputs[..], &[output.into()]].concat() }.vet()
+    }
 }
 
-/// A device or a pipe is written to, and not replaced.
+/// A device, a pipe or a file that the shell has opened is written to, and not replaced.
 fn is_stream(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|open| path.starts_with(open))
+        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
 /// A link is written through, even if its file is yet to be made.
 fn destination(path: &Path) -> io::Result<PathBuf> {
-    let mut path = std::path::absolute(path)?;
+    let mut path = Path::new(".").join(path);
     for _ in 0..MOST_LINKS {
-        let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::NotFound)?;
+        let is_last = |name: &&OsStr| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes());
+        let (folder, name) = path.parent().zip(path.file_name().filter(is_last)).ok_or(io::ErrorKind::NotFound)?;
         path = match fs::read_link(&path) {
             Ok(target) => folder.join(target),
             Err(_) => return Ok(fs::canonicalize(folder)?.join(name)),
@@ -115,7 +123,7 @@ impl Context {
         };
         let attempt = || {
             if is_stream(path) {
-                return buffered(&File::create(path)?);
+                return buffered(&File::options().append(true).open(path)?);
             }
             let file = AtomicWriteFile::open(destination(path)?)?;
             buffered(file.as_file())?;
