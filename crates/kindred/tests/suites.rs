@@ -172,6 +172,14 @@ fn usage_is_checked_learned_and_followed() {
 }
 
 #[test]
+fn a_mutant_keeps_its_own_action_through_an_atomic_loop() {
+    let model = "input i  machine M { initial state Busy { step -> atomic Busy }  state Apart { } }";
+    let answer =
+        desk(&[("loop.kin", model), ("none.suite", "")]).json("mutate loop.kin none.suite --operators AEX,SMI", 0);
+    assert_eq!([&answer["mutants"], &answer["equivalent"]], ["2", "1"]);
+}
+
+#[test]
 fn higher_orders_are_counted_without_listing_them() {
     let desk = desk(&[]);
     // No two added transitions exclude each other, and no positive test kills any set of them.

@@ -86,7 +86,7 @@ pub fn lint<S: Sets>(
         let program = compiler.compile(Purpose::Forgetful, &goals.watched())?;
         let mut search = Search::new(&program, &goals, false, settings.native, &mut sets, budget)?;
         whole::finish(&mut search, settings, &sets)?;
-        let (view, mut stepper) = (search.store.view(), Stepper::new(&program, sets.clone(), budget));
+        let (view, mut stepper) = (search.store.view(), Stepper::new(&program, sets.clone(), budget).keeping_paths());
         let mut linter = Linter::new(model, sets.clone());
         for state in view.ids() {
             let (source, stuck) = whole::expand(&mut stepper, &view, state, budget)?;

@@ -59,7 +59,7 @@ pub fn unfold<S: Sets>(
         let mut search = Search::new(&program, &goals, false, native, &mut sets, budget)?;
         whole::finish(&mut search, settings, &sets)?;
 
-        let (view, mut stepper) = (search.store.view(), Stepper::new(&program, sets.clone(), budget));
+        let (view, mut stepper) = (search.store.view(), Stepper::new(&program, sets.clone(), budget).keeping_paths());
         let mut ids = indexmap::IndexSet::<StateId, rustc_hash::FxBuildHasher>::default();
         let initial = search.initial.iter().map(|&(state, products)| (ids.insert_full(state).0, products)).collect();
         let (mut states, mut actions) = (Vec::new(), indexmap::IndexSet::new());

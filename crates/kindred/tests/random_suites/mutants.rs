@@ -63,11 +63,7 @@ fn each_mutant_has_the_fate_that_it_has_alone() {
         let ((plain, mut rng, mut sources, family), budget) = (system(seed), Budget::default());
         let (tests, order) = (plain.tests(&mut rng), [1, 1, 2, 1, 2, 4, 3][seed as usize % 7]);
         let trial = plain::trial(&family, &mut sources, &tests);
-        let mut mutations = Sites::new(family.model()).draw(&standard(), [6, 2, 1, 1][order - 1], seed);
-        // A mutant that starts in a state that it lacks has not even the empty trace, which `Plain` cannot say.
-        let starts: Vec<_> =
-            mutations.iter().filter(|it| it.operator == "WIS").map(|it| it.change.location()).collect();
-        mutations.retain(|it| order == 1 || it.operator != "SMI" || !starts.contains(&it.change.location()));
+        let mutations = Sites::new(family.model()).draw(&standard(), [6, 2, 1, 1][order - 1], seed);
         let analysis = Analysis {
             order,
             inquiry: if seed % 3 == 0 { Inquiry::Equivalence } else { Inquiry::Inclusion },

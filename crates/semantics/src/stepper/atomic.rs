@@ -6,20 +6,23 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use kindred_model::Control;
 use kindred_products::Sets;
 use rustc_hash::FxBuildHasher;
 
 use super::{Failure, Record, Step, Stepper, Unfinished};
-use crate::program::{Holder, Problem, ProblemKind};
+use crate::program::{Holder, Move, Problem, ProblemKind};
 
-const MOST_PATHS: usize = 2048;
+pub(super) const MOST_PATHS: usize = 2048;
 /// A circle is looked for after so many paths, and each time that they have doubled.
-const FIRST_LOOK: usize = 16;
+pub(super) const FIRST_LOOK: usize = 16;
 
-/// A state inside the step, who holds it, whether `timeout` is true, and who began the step.
+/// A state inside the step, who holds it, whether `timeout` is true, and the position of its [`Identity`].
 type Key = (Box<[u64]>, Holder, bool, usize);
+
+/// Who began the step, and the move that has given it its action, with the output until then.
+type Identity = (usize, Option<(Move, String)>);
 
 struct Inner<Set> {
     /// Its products are those for which it has not been resumed yet.
@@ -31,12 +34,13 @@ struct Inner<Set> {
 
 struct InnerSearch<Set> {
     states: IndexMap<Key, Inner<Set>, FxBuildHasher>,
+    identities: IndexSet<Identity, FxBuildHasher>,
     waiting: BTreeSet<usize>,
 }
 
 impl<S: Sets> Stepper<'_, S> {
     pub(super) fn finish_steps(&mut self, source: Record) {
-        let (mut next, mut next_look) = (0, FIRST_LOOK);
+        let (mut next, mut next_look) = (0, self.first_look);
         while let Some(&unfinished) = self.unfinished.get(next) {
             if next == next_look || self.limit.is_some() {
                 if next >= MOST_PATHS || self.limit.is_some() || self.has_come_round(unfinished.record) {
@@ -82,7 +86,8 @@ impl<S: Sets> Stepper<'_, S> {
 
     #[cold]
     fn finish_by_search(&mut self, source: Record) {
-        let mut search = InnerSearch { states: IndexMap::default(), waiting: BTreeSet::new() };
+        let mut search =
+            InnerSearch { states: IndexMap::default(), identities: IndexSet::default(), waiting: BTreeSet::new() };
         self.absorb(&mut search, None);
         for round in 1u64.. {
             let Some(next) = search.waiting.pop_first() else { break };
@@ -97,17 +102,29 @@ impl<S: Sets> Stepper<'_, S> {
         self.list_endless(source, &search.states, false, faulting);
     }
 
+    fn action_of(&self, record: Record) -> Option<Move> {
+        self.own_moves(record).iter().copied().find(|taken| taken.edge(self.program.model).label.is_some())
+    }
+
     fn absorb(&mut self, search: &mut InnerSearch<S::Set>, from: Option<usize>) {
         for unfinished in std::mem::take(&mut self.unfinished) {
-            let starter = match from {
-                Some(from) => search.states.get_index(from).expect("it was resumed").0.3,
-                None => self.moves_backwards(unfinished.record).last().expect("a step has a move").process,
+            let earlier = from.map(|from| search.states.get_index(from).expect("it was resumed").0.3);
+            let identity = match earlier {
+                Some(known) if search.identities[known].1.is_some() || self.action_of(unfinished.record).is_none() => {
+                    known
+                }
+                _ => {
+                    let first = self.moves_backwards(unfinished.record).last().expect("a step has a move");
+                    let action =
+                        self.lineage(unfinished.record).filter_map(|it| Some((self.action_of(it)?, it))).last();
+                    search.identities.insert_full((first.process, action.map(|(taken, it)| (taken, self.output(it))))).0
+                }
             };
             let entry = search.states.entry((
                 self.state(unfinished.record).into(),
                 unfinished.holder,
                 unfinished.timeout,
-                starter,
+                identity,
             ));
             let (index, first) = (entry.index(), Unfinished { products: S::EMPTY, ..unfinished });
             let inner = entry.or_insert(Inner { first, reached: S::EMPTY, successors: Vec::new() });
@@ -154,11 +171,11 @@ impl<S: Sets> Stepper<'_, S> {
 
         // The latest such state is on the loop or near it.
         let mut listed: IndexMap<usize, S::Set, FxBuildHasher> = IndexMap::default();
-        for (state, ((_, holder, _, starter), inner)) in states.iter().enumerate().rev() {
+        for (state, ((_, holder, _, identity), inner)) in states.iter().enumerate().rev() {
             let stays =
                 |&&(to, _, is_indivisible): &&(usize, S::Set, bool)| to <= state && (is_indivisible || !is_fault);
             for &(to, products, _) in inner.successors.iter().filter(stays) {
-                let done = listed.entry(*starter).or_insert(excepted);
+                let done = listed.entry(*identity).or_insert(excepted);
                 let endless = self.sets.and(products, looping[to]);
                 let products = self.sets.minus(endless, *done);
                 if products == S::EMPTY {

@@ -107,6 +107,8 @@ pub struct Stepper<'p, S: Sets> {
     continuations: Vec<(Range<Record>, Record)>,
     observations: Vec<Observation<S::Set>>,
     loners: Vec<usize>,
+    /// After so many paths through an atomic step, they may be merged.
+    first_look: usize,
     parts: Known<S::Set>,
     budget: Budget,
     limit: Option<Limit>,
@@ -142,10 +144,16 @@ impl<'p, S: Sets> Stepper<'p, S> {
             continuations: Vec::new(),
             observations: Vec::new(),
             loners: Vec::new(),
+            first_look: atomic::FIRST_LOOK,
             parts,
             budget: budget.clone(),
             limit: None,
         }
+    }
+
+    /// For a caller who asks which moves are in the steps: paths through an atomic step are merged as late as may be.
+    pub fn keeping_paths(self) -> Self {
+        Self { first_look: atomic::MOST_PATHS, ..self }
     }
 
     pub fn program(&self) -> &'p Program<'p> {

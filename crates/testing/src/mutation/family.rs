@@ -88,10 +88,16 @@ impl<'a> Changes<'a> {
         }
         let moving: Vec<usize> = self.starting.iter().map(|&(number, _)| number).collect();
         let mut initial = vec![(machine.start.index() as u32, having(None, &moving, sets))];
+        let mut stuck = Set::EMPTY;
         for &(number, at) in &self.starting {
-            initial.push((at.1.index() as u32, having(Some(number), self.removing(at), sets)));
+            let present = having(Some(number), self.removing(at), sets);
+            initial.push((at.1.index() as u32, present));
+            let lacking = sets.minus(tags.having[number], present);
+            sets.add(&mut stuck, lacking);
         }
-        Some(system.finish(machine.locations.len(), initial))
+        // A mutant that lacks its start still has the empty trace.
+        initial.push((machine.locations.len() as u32, stuck));
+        Some(system.finish(machine.locations.len() + 1, initial))
     }
 
     /// A model with the bits of the tags as more features. A machine with another start gets a silent first step.
