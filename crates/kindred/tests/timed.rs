@@ -264,6 +264,41 @@ fn each_branch_of_an_edge_can_be_taken_in_the_same_step() {
 }
 
 #[test]
+fn a_step_that_an_invariant_rules_out_has_no_priority() {
+    let model = |invariant: &str, update: &str| {
+        format!(
+            "clock x; int n;
+            process Low {{ state A, B; init A; trans A -> B {{ guard x > 2; }}; }}
+            process High {{ state A, B {{ {invariant} }}; init A; trans A -> B {{ assign {update}; }}, B -> B {{ }}; }}
+            system Low < High;"
+        )
+    };
+    for (invariant, update, status) in [
+        ("x <= 2", "n = 1", 0),
+        ("x <= 9", "n = 1", 0),
+        ("n == 0", "n = 1", 0),
+        ("x <= 2", "x = 3", 0),
+        ("x <= 2", "x = 2", 1),
+        ("n == 1", "n = 1", 1),
+    ] {
+        Desk::with(&[("m.xta", &model(invariant, update))]).run("check m.xta --query 'E<> Low.B'", status);
+    }
+    Desk::with(&[("m.xta", &model("x <= 9", "n = 1"))]).run("check m.xta --query 'A[] Low.B imply x > 9'", 0);
+}
+
+#[test]
+fn a_function_can_assert_and_must_return() {
+    let check = |declaration, status| {
+        desk(&automaton(&format!("int n; {declaration}"), "", ["", "f()"], &[])).run("check m.xml --assertions", status)
+    };
+    check("void f() { n++; assert(n == 1); }", 0);
+    check("void f() { n++; assert(n == 0); }", 1);
+    check("void assert(bool b) { } void f() { assert(false); }", 0);
+    check("int f() { while (true) { if (n == 2) return n; n++; } }", 0);
+    check("int f() { if (n == 1) return 2; }", 2).says("can end without a result");
+}
+
+#[test]
 fn a_model_can_be_text() {
     let model = "typedef int[0,1] id_t; chan go[id_t]; int last;
         process Worker(const id_t id) {

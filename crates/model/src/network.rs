@@ -24,6 +24,12 @@ pub struct Network {
     pub stopwatches: Vec<(VariableId, Span)>,
 }
 
+impl Network {
+    pub fn has_priorities(&self) -> bool {
+        !self.ranks.is_empty() || self.synchronisations.iter().any(|it| it.priority != 0)
+    }
+}
+
 /// One step of different processes, each on an edge that [joins](crate::Action::Join) at the port of a party.
 ///
 /// All guards and ports are evaluated first. The effects then run in the order of the parties.
@@ -32,7 +38,7 @@ pub struct Synchronisation {
     pub parties: Vec<Party>,
     /// Time stands still while the guards allow it. They test no clock.
     pub is_urgent: bool,
-    /// While the guards allow a step, none of a lower priority can be taken. A step of one process has 0.
+    /// While a step passes its guards and the invariants after it, none of a lower priority can be taken. A step of one process has 0.
     pub priority: i32,
 }
 

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Debug)]
 pub enum Flow {
     Assign(Place, Expr),
+    Assert(Expr),
     If(Expr, Vec<Flow>, Vec<Flow>),
     /// Repeats until it is left.
     Loop(Vec<Flow>, Span),
@@ -25,7 +26,7 @@ impl Flow {
                 || match flow {
                     Flow::If(_, yes, no) => Flow::any(yes, test) || Flow::any(no, test),
                     Flow::Loop(body, _) | Flow::Labelled(_, body) => Flow::any(body, test),
-                    Flow::Assign(..) | Flow::Leave(_) => false,
+                    Flow::Assign(..) | Flow::Assert(_) | Flow::Leave(_) => false,
                 }
         })
     }
@@ -80,6 +81,7 @@ impl Builder<'_> {
         for flow in flows.into_iter().rev() {
             match flow {
                 Flow::Assign(place, value) => rest.effects.push(Effect::Assign(place, value)),
+                Flow::Assert(condition) => rest.effects.push(Effect::Assert(condition)),
                 Flow::Leave(label) => rest = self.labels[&label].clone(),
                 Flow::Labelled(label, body) => {
                     if Flow::any(&body, &mut |flow| matches!(flow, Flow::Leave(own) if *own == label)) {

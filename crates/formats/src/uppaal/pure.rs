@@ -232,6 +232,7 @@ impl Runner<'_> {
             }
             path = match flow {
                 Flow::Assign(place, value) => self.assign(place, value, own),
+                Flow::Assert(_) => unreachable!("a call with an assertion stays code"),
                 Flow::Leave(label) => {
                     self.exits.entry(*label).or_default().push(own);
                     None

@@ -87,11 +87,8 @@ impl Lowering<'_, '_> {
         let Some(network) = &self.model.network else { return false };
         let ports = if let Action::Join(port) = action { Some(self.value(port).range) } else { None };
         let is_optional = |port: u32| ports.is_some_and(|ports| ports.contains(port as i32));
-        !network.ranks.is_empty()
-            || network.synchronisations.iter().any(|synchronisation| {
-                synchronisation.priority != 0
-                    || synchronisation.parties.iter().any(|it| it.quorum == Quorum::AllReady && is_optional(it.port))
-            })
+        let mut parties = network.synchronisations.iter().flat_map(|it| &it.parties);
+        network.has_priorities() || parties.any(|it| it.quorum == Quorum::AllReady && is_optional(it.port))
     }
 
     /// Lists the edge as ready. A routine of its own takes it, once it has found its partners.
@@ -183,7 +180,8 @@ impl Lowering<'_, '_> {
         self.deferrable(&path.clone(), |this| {
             let (mut block, mut bounds) = (Block(vec![Statement::Begin]), Vec::new());
             path.test = this.whole_test(&mut Notes { block: &mut block, count: 0 }, invariant);
-            path.test.comparisons(false, &mut this.compiled.clock_use.compared[process][location]);
+            let can_hinder = this.model.network.as_ref().is_some_and(|network| network.has_priorities());
+            path.test.comparisons(can_hinder, &mut this.compiled.clock_use.compared[process][location]);
             if block.0.len() == 1 && path.test.gather(&[], &mut bounds) {
                 this.compiled.invariants[process][location] = bounds;
                 return Block::default();

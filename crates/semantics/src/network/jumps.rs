@@ -1,4 +1,4 @@
-//! The steps of a network: offers are combined, ranked, and then carried out.
+//! The steps of a network: offers are combined, and then carried out.
 
 use std::mem::take;
 use std::ops::Range;
@@ -118,7 +118,7 @@ enum Item {
 struct Way<Set> {
     products: Set,
     last: u32,
-    rank: (i32, u32),
+    priority: i32,
 }
 
 pub(super) struct Combiner<Set> {
@@ -213,7 +213,7 @@ impl<Set: Copy + Eq> Combiner<Set> {
         if parties.iter().any(|party| party.quorum == Quorum::One && self.first[party.port as usize] == NONE) {
             return;
         }
-        self.ways.push(Way { products, last: NONE, rank: (synchronisation.priority, 0) });
+        self.ways.push(Way { products, last: NONE, priority: synchronisation.priority });
         for party in parties {
             let mut first = self.first[party.port as usize];
             while first != NONE && self.links.len() <= MOST_WAYS {
@@ -256,19 +256,31 @@ impl<Set: Copy + Eq> Combiner<Set> {
         }
     }
 
-    fn give_way<S: Sets<Set = Set>>(&mut self, sets: &mut S) {
-        let (all, mut own, mut guards) = (take(&mut self.ways), Vec::new(), Vec::new());
-        for &way in &all {
-            self.guard(way, &mut own);
-            guards.push(appended(&mut self.bounds, |bounds| bounds.append(&mut own)));
+    /// Lists the parts of a jump in which none of the rivals can be taken. Each rival is products and a guard.
+    pub fn narrow<S: Sets<Set = Set>>(
+        &mut self,
+        jump: &Jump<Set>,
+        rivals: &[(Set, Vec<Bound>)],
+        jumps: &mut Jumps<Set>,
+        sets: &mut S,
+    ) -> Result<(), Limit> {
+        self.ways.clear();
+        self.ways.push(Way { products: jump.products, last: NONE, priority: 0 });
+        for (products, guard) in rivals {
+            self.bounds.clone_from(guard);
+            self.unless(0, *products, 0..guard.len() as u32, sets);
         }
-        for &way in &all {
-            let start = self.ways.len();
-            self.ways.push(way);
-            for (rival, guard) in all.iter().zip(&guards).filter(|(rival, _)| rival.rank > way.rank) {
-                self.unless(start, rival.products, guard.clone(), sets);
-            }
+        if self.links.len() > MOST_WAYS {
+            return Err(Limit::Memory);
         }
+        for &way in &self.ways {
+            let guard = appended(&mut jumps.bounds, |bounds| {
+                bounds.extend_from_within(jump.guard.start as usize..jump.guard.end as usize);
+                self.guard(way, bounds);
+            });
+            jumps.list.push(Jump { products: way.products, guard, ..jump.clone() });
+        }
+        Ok(())
     }
 }
 
@@ -332,7 +344,7 @@ impl<S: Sets> Network<'_, S> {
                     next = std::mem::replace(first, index);
                 }
                 _ => {
-                    let way = combiner.linked(Way { products, last: NONE, rank: (0, 0) }, Item::Takes(index));
+                    let way = combiner.linked(Way { products, last: NONE, priority: 0 }, Item::Takes(index));
                     combiner.ways.push(way);
                 }
             }
@@ -385,21 +397,22 @@ impl<S: Sets> Network<'_, S> {
         if (0..self.urgency.len()).any(is_committed) {
             ways.retain(|&way| self.movers(way).any(is_committed));
         }
-        if self.has_priorities {
-            for way in &mut ways {
-                way.rank.1 =
-                    self.movers(*way).filter_map(|process| self.ranks.get(process).copied()).max().unwrap_or(0);
-            }
-            self.combiner.ways = ways;
-            self.combiner.give_way(&mut self.stepper.sets);
-            ways = take(&mut self.combiner.ways);
-        }
         if self.combiner.links.len() > MOST_WAYS {
             self.limit = Some(Limit::Memory);
             ways.clear();
         }
-        ways.iter().for_each(|&way| self.carry_out(way, source, jumps));
+        let mut ranks = Vec::new();
+        for &way in &ways {
+            self.carry_out(way, source, jumps);
+            if self.has_priorities {
+                let highest = self.movers(way).filter_map(|process| self.ranks.get(process).copied()).max();
+                ranks.resize(jumps.list.len(), (way.priority, highest.unwrap_or(0)));
+            }
+        }
         self.combiner.ways = ways;
+        if ranks.windows(2).any(|pair| pair[0] != pair[1]) {
+            self.limit = self.give_way(state, products, &ranks, jumps).err().or(self.limit);
+        }
     }
 
     fn carry_out(&mut self, way: Way<S::Set>, source: Record, jumps: &mut Jumps<S::Set>) {

@@ -8,6 +8,7 @@
 //! and not with the number of their combinations.
 
 mod jumps;
+mod priority;
 mod test;
 
 use std::ops::{Range, RangeInclusive};
@@ -163,7 +164,7 @@ impl<'p, S: Sets> Network<'p, S> {
             ranks,
             urgency: model.processes.iter().map(urgency).collect(),
             has_urgent_synchronisations: synchronisations.iter().any(|it| it.is_urgent),
-            has_priorities: !ranks.is_empty() || synchronisations.iter().any(|it| it.priority != 0),
+            has_priorities: network.is_some_and(|network| network.has_priorities()),
             combiner: jumps::Combiner::new(synchronisations),
             limit: None,
         }
@@ -209,6 +210,16 @@ impl<'p, S: Sets> Network<'p, S> {
     }
 
     pub fn stays(&mut self, state: &[u64], products: S::Set, stays: &mut Stays<S::Set>) {
+        let is_urgent = self.stays_by_locations(state, products, stays);
+        if self.has_urgent_synchronisations && !is_urgent {
+            let urgent = self.urgent_products(state, products);
+            self.refine(&mut stays.list, urgent, |stay| stay.is_urgent = true);
+        }
+    }
+
+    /// Leaves urgent synchronisations aside. Gives whether a location is urgent.
+    #[inline]
+    fn stays_by_locations(&mut self, state: &[u64], products: S::Set, stays: &mut Stays<S::Set>) -> bool {
         let Stays { list, locations, bounds } = stays;
         list.clear();
         locations.clear();
@@ -226,10 +237,7 @@ impl<'p, S: Sets> Network<'p, S> {
         if let Some(routine) = self.compiled.invariant_routine {
             self.add_invariants(routine, state, products, stays);
         }
-        if self.has_urgent_synchronisations && !is_urgent {
-            let urgent = self.urgent_products(state, products);
-            self.refine(&mut stays.list, urgent, |stay| stay.is_urgent = true);
-        }
+        is_urgent
     }
 
     /// Changes the stays of these products, and of no others.

@@ -70,7 +70,7 @@ pub struct Network {
 
 impl Network {
     pub fn random(rng: &mut Rng) -> Self {
-        let (is_closed, is_ranked, has_differences) = (rng.u8(..3) > 0, rng.u8(..8) == 0, rng.u8(..4) == 0);
+        let (is_closed, is_ranked, has_differences) = (rng.u8(..3) > 0, rng.u8(..5) == 0, rng.u8(..4) == 0);
         let clocks = 2 + usize::from(rng.u8(..5) == 0);
         let mut network = Self { clocks, processes: Vec::new(), is_ranked, is_closed, has_differences };
         network.processes = (0..rng.usize(1..=3)).map(|_| network.process(rng)).collect();

@@ -35,8 +35,8 @@ impl<'a> Ticks<'a> {
                 && (0..network.processes.len()).all(|it| ticks.mark(&state, it).is_empty());
             let is_committed = |process: usize| ticks.mark(&state, process) == "<committed/>";
             let is_free = !(0..network.processes.len()).any(is_committed);
-            let steps: Vec<_> =
-                steps.into_iter().filter(|step| is_free || step.iter().any(|it| is_committed(it.0))).collect();
+            let steps = steps.into_iter().filter(|step| is_free || step.iter().any(|it| is_committed(it.0)));
+            let steps: Vec<_> = steps.filter(|step| ticks.exists(&after(&state, step))).collect();
             let rank = |step: &Vec<(usize, &Edge)>| step.iter().map(|it| it.0).max().filter(|_| network.is_ranked);
             let highest = steps.iter().map(rank).max().flatten();
             let targets = steps
@@ -66,9 +66,12 @@ impl<'a> Ticks<'a> {
         for (below, above) in [0].into_iter().chain(sorted).zip(sorted) {
             (0..3).filter(|&it| old[it] >= above).for_each(|it| state.clocks[it] -= (above - below - FAR).max(0));
         }
+        self.exists(&state).then(|| self.states.insert_full(state).0)
+    }
+
+    fn exists(&self, state: &State) -> bool {
         let mut processes = self.network.processes.iter().zip(state.locations);
-        let exists = processes.all(|(process, at)| self.holds(&state, &process.locations[at].invariant));
-        exists.then(|| self.states.insert_full(state).0)
+        processes.all(|(process, at)| self.holds(state, &process.locations[at].invariant))
     }
 
     pub fn holds(&self, state: &State, tests: &[Test]) -> bool {

@@ -19,6 +19,17 @@ pub enum Argument {
     Values(Vec<Expr>),
 }
 
+fn always_returns(statement: &Statement) -> bool {
+    match statement {
+        Statement::Return(..) => true,
+        Statement::Block(statements) => statements.iter().any(always_returns),
+        Statement::If(_, yes, no) => always_returns(yes) && always_returns(no),
+        Statement::Loop { test: None | Some(Term { kind: TermKind::Number(1), .. }), .. } => true,
+        Statement::Loop { tests_first: false, body, .. } => always_returns(body),
+        _ => false,
+    }
+}
+
 impl Lowerer {
     /// The parameters are declared one by one in a new scope, and their arguments lowered in the scope `outer`.
     pub fn pass(&mut self, parameters: &[Parameter], arguments: &[Term], outer: usize, span: Span) -> Lowered<()> {
@@ -68,11 +79,15 @@ impl Lowerer {
 
     pub fn call(&mut self, callee: &Term, arguments: &[Term], span: Span) -> Lowered<Reference> {
         if let (TermKind::Name(name), [argument]) = (&callee.kind, arguments)
-            && name == "abs"
+            && matches!(name.as_str(), "abs" | "assert")
             && self.find(name).is_none()
         {
             let value = self.value(argument)?;
-            return Ok(Reference::constant(self.absolute(value)));
+            if name == "abs" {
+                return Ok(Reference::constant(self.absolute(value)));
+            }
+            self.code.push(Flow::Assert(value));
+            return Ok(Reference::empty(Kind::Void));
         }
         if matches!(&callee.kind, TermKind::Name(name) if self.find(name).is_none() && real::is_function(name)) {
             return arguments.iter().try_for_each(|term| self.unobserved(term)).map(|()| Reference::empty(Kind::Real));
@@ -95,6 +110,10 @@ impl Lowerer {
                 this.frames.push(Frame { function: None, result: None, end, loops: Vec::new() });
                 this.pass(&function.parameters, arguments, outer, span)?;
                 let kind = Some(this.kind(&function.result)?).filter(|kind| *kind != Kind::Void);
+                if kind.is_some() && !always_returns(&function.body) {
+                    let message = format!("`{}` can end without a result", function.name.text);
+                    return Err(error(function.name.span, message, "end it with `return`"));
+                }
                 let result =
                     kind.map(|kind| this.allocate(&function.name, kind, Class::Temporary, None)).transpose()?;
                 this.frames[depth] =
@@ -109,6 +128,7 @@ impl Lowerer {
         let own = &self.temporaries[first..];
         let stays_code = Flow::any(&code, &mut |flow| match flow {
             Flow::Assign(place, _) => !own.contains(&place.variable),
+            Flow::Assert(_) => true,
             Flow::Loop(..) => !self.is_in_condition,
             _ => false,
         });
