@@ -211,12 +211,40 @@ fn a_rate_outside_an_invariant_is_refused() {
 
 #[test]
 fn the_integers_on_the_way_to_a_real_can_fault() {
-    let declarations = "int i = 5, z, v[3]; double d, all[3];";
-    for (update, status) in
-        [("d = v[i]", 1), ("d = 0.5 + i / z", 1), ("all[i] = 1.0", 1), ("d = all[i]", 1), ("d = 1.0 * i / z + v[z]", 0)]
-    {
-        desk(&automaton(declarations, "", ["", update], &[])).run("check m.xml --assertions", status);
+    let declarations = "int i = 5, z, v[3]; double d, all[3]; double half(int at) { return v[at] / 2.0; }";
+    for (faulty, sound) in [
+        ("d = v[i]", "d = v[z]"),
+        ("d = 0.5 + i / z", "d = 1.0 * i / z"),
+        ("d = -(i <? 2) / z", "d = -(i <? 2.0) / z"),
+        ("all[i] = 1.0", "all[z] = 1.0"),
+        ("d = all[i]", "d = all[z]"),
+        ("d = i > 3 ? all[i] : 0.5", "d = i < 3 ? all[i] : 0.5"),
+        ("d = i / (i < 3 ? 1 : z)", "d = i / (i < 3 ? 1.0 : z)"),
+        ("d = z == 0 && v[i] > 0", "d = z != 0 && v[i] > 0"),
+        ("d = (z != 0 || i < 3) ? 0.5 : v[i]", "d = (z == 0 || v[i] > 0) ? 0.5 : v[i]"),
+        ("d = i imply v[i]", "d = z imply v[i]"),
+        ("d = sum (k : int[0,3]) all[k]", "d = sum (k : int[0,2]) all[k]"),
+        ("d = half(i)", "d = half(z)"),
+    ] {
+        for (update, status) in [(faulty, 1), (sound, 0)] {
+            desk(&automaton(declarations, "", ["", update], &[])).run("check m.xml --assertions", status);
+        }
     }
+}
+
+#[test]
+fn a_value_that_nothing_uses_can_fault() {
+    let declarations = "int i = 5, z, v[3]; bool ignore(int &n) { return true; } int get(int at) { return v[at]; }
+        bool peek(int at) { get(at); return true; }";
+    for call in ["ignore(v[AT])", "get(AT) == 0", "peek(AT)", "get(AT) || true"] {
+        for (index, status) in [("i", 1), ("3", 1), ("z", 0)] {
+            let call = call.replace("AT", index);
+            for parts in [[&*call, ""], ["", &call]] {
+                desk(&automaton(declarations, "", parts, &[])).run("check m.xml --assertions", status);
+            }
+        }
+    }
+    desk(&automaton("", "", ["", "x == 0"], &[])).run("check m.xml --assertions", 0);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use kindred_model::{BinaryOp, Expr};
 use kindred_source::{Diagnostic, Span};
 
-use super::{Kind, Lowered, Lowerer, binary};
+use super::{Kind, Lowered, Lowerer, folded, joined, not};
 use crate::uppaal::error;
 use crate::uppaal::syntax::{Operator, Term, TermKind};
 
@@ -41,37 +41,53 @@ impl Lowerer {
         if is_spared { Ok(value) } else { self.temporary(Some(value), span)?.read(span) }
     }
 
-    /// Gives the value, if it is arithmetic on integers.
+    /// Gives the value, if no real has a part in it.
     fn whole_part(&mut self, term: &Term) -> Lowered<Option<Expr>> {
-        use BinaryOp::{Add, Divide, Multiply, Remainder, Subtract};
-        let mut parts = |terms: &[&Term], may_be_skipped: bool| {
-            let all = |this: &mut Self| terms.iter().try_for_each(|term| this.unobserved(term));
-            if may_be_skipped { self.without_effects(term.span, all) } else { all(self) }
-        };
-        match &term.kind {
-            TermKind::Binary(Operator::Plain(op @ (Add | Subtract | Multiply | Divide | Remainder)), left, right) => {
-                let sides = self.whole_part(left)?.zip(self.whole_part(right)?);
-                return sides.map(|(left, right)| self.evaluated(binary(*op, left, right))).transpose();
+        let (span, truth) = (term.span, |value| Term { kind: TermKind::Number(value), span: term.span });
+        let value = match &term.kind {
+            TermKind::Real => None,
+            TermKind::Unary(op, inner) => self.whole_part(inner)?.map(|inner| folded(Expr::unary(*op, inner))),
+            TermKind::Binary(op @ (Operator::Plain(BinaryOp::And | BinaryOp::Or) | Operator::Imply), left, right) => {
+                let arms = match op {
+                    Operator::Plain(BinaryOp::And) => [right, &truth(0)],
+                    Operator::Plain(_) => [&truth(1), &**right],
+                    _ => [right, &truth(1)],
+                };
+                self.whole_choice(left, arms, span)?.map(|value| not(not(value)))
             }
-            TermKind::Real => Ok(()),
-            TermKind::Unary(_, inner) => parts(&[inner], false),
-            TermKind::Binary(Operator::Plain(BinaryOp::And | BinaryOp::Or) | Operator::Imply, left, right) => {
-                parts(&[left, right], true)
+            TermKind::Binary(op, left, right) => match self.whole_part(left)?.zip(self.whole_part(right)?) {
+                Some((left, right)) if *op != Operator::Power => Some(self.combined(*op, left, right, span)?),
+                _ => None,
+            },
+            TermKind::Conditional(test, yes, no) => self.whole_choice(test, [yes, no], span)?,
+            TermKind::Fold(op, binding, body) if *op == BinaryOp::Add => {
+                let parts = self.for_each(binding, |this| this.whole_part(body))?;
+                parts.into_iter().collect::<Option<_>>().and_then(|parts| joined(*op, parts))
             }
-            TermKind::Binary(_, left, right) => parts(&[left, right], false),
-            TermKind::Conditional(test, yes, no) => parts(&[test, yes, no], true),
             TermKind::Fold(_, binding, body) => {
-                self.without_effects(term.span, |this| this.for_each(binding, |this| this.unobserved(body)).map(drop))
+                self.without_effects(span, |this| this.for_each(binding, |this| this.unobserved(body)))?;
+                None
             }
             // Outside updates and functions, nothing may change.
-            TermKind::Call(..) if self.frames.is_empty() => Ok(()),
+            TermKind::Call(..) if self.frames.is_empty() => None,
             _ => {
                 let reference = self.assignment(term, true)?;
-                self.evaluated(reference.position(term.span))?;
-                let value = matches!(reference.kind, Kind::Number(_)).then(|| reference.read(term.span));
-                return value.map(|value| self.evaluated(value?)).transpose();
+                self.evaluated(reference.position(span))?;
+                matches!(reference.kind, Kind::Number(_)).then(|| reference.read(span)).transpose()?
             }
-        }
-        .map(|()| None)
+        };
+        value.map(|value| self.evaluated(value)).transpose()
+    }
+
+    /// Evaluates the arm that the test picks. If that hangs on a real, neither may change anything.
+    fn whole_choice(&mut self, test: &Term, [yes, no]: [&Term; 2], span: Span) -> Lowered<Option<Expr>> {
+        let Some(test) = self.whole_part(test)? else {
+            return self
+                .without_effects(span, |this| this.unobserved(yes).and_then(|()| this.unobserved(no)).map(|()| None));
+        };
+        let (yes, no) = (self.captured(|this| this.whole_part(yes))?, self.captured(|this| this.whole_part(no))?);
+        let is_whole = yes.0.is_some() && no.0.is_some();
+        let arms = [yes, no].map(|(value, code)| (value.unwrap_or(Expr::constant(0, span)), code));
+        Ok(Some(self.choice(test, arms, span)?).filter(|_| is_whole))
     }
 }

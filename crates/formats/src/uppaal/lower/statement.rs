@@ -65,7 +65,11 @@ impl Lowerer {
             return Err(error(term.span, "a process must be given a fixed element", "use a constant index"));
         }
         let is_constant = parameter.ty.is_constant;
-        self.frozen_reference(Reference { is_constant, ..reference }).map(Argument::Alias)
+        let reference = self.frozen_reference(Reference { is_constant, ..reference })?;
+        if !self.frames.is_empty() {
+            self.discard(reference.position(term.span))?;
+        }
+        Ok(Argument::Alias(reference))
     }
 
     pub fn bind(&mut self, parameter: &Parameter, kind: Kind, argument: Argument) -> Lowered<()> {
@@ -135,7 +139,9 @@ impl Lowerer {
         let result = result.unwrap_or(Reference::empty(Kind::Void));
         let scalars = result.clone().scalars(span);
         let is_expression = match result.kind {
-            Kind::Number(_) | Kind::Real => true,
+            Kind::Number(_) => true,
+            // No expression would be left to show the faults of its integers.
+            Kind::Real => self.is_in_condition,
             // Each field repeats the call, which is worth it only where no statement may run.
             Kind::Struct(_) => self.is_in_condition && scalars.iter().all(|scalar| scalar.indices.is_empty()),
             _ => false,

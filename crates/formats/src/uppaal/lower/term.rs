@@ -246,8 +246,18 @@ impl Lowerer {
                 let test = self.value(test)?;
                 self.branch(test, |this| this.run(yes), |this| this.run(no))
             }
-            _ => self.assignment(term, false).map(drop),
+            TermKind::Assign(..) | TermKind::Step { .. } => self.assignment(term, false).map(drop),
+            _ => match self.reference(term)? {
+                result if matches!(result.kind, Kind::Number(_)) => self.discard(result.read(term.span)?),
+                result => self.discard(result.position(term.span)),
+            },
         }
+    }
+
+    /// Evaluates what nothing uses, since it may fault.
+    pub fn discard(&mut self, value: Expr) -> Lowered<()> {
+        let (span, is_spared) = (value.span, value.as_constant().is_some() || self.model.reads_clock(&value));
+        if is_spared { Ok(()) } else { self.temporary(Some(value), span).map(drop) }
     }
 
     pub fn branch(
@@ -265,7 +275,7 @@ impl Lowerer {
     }
 
     /// The value of the arm that the test picks, after the statements of that arm alone.
-    fn choice(&mut self, test: Expr, arms: [(Expr, Vec<Flow>); 2], span: Span) -> Lowered<Expr> {
+    pub fn choice(&mut self, test: Expr, arms: [(Expr, Vec<Flow>); 2], span: Span) -> Lowered<Expr> {
         let [(yes, yes_code), (no, no_code)] = arms;
         if yes_code.is_empty() && no_code.is_empty() {
             return Ok(conditional(test, yes, no));
@@ -341,12 +351,18 @@ impl Lowerer {
             };
         }
         let (first, second) = self.after(first, Self::frozen, |this| this.value(right))?;
+        self.combined(op, first, second, left.span.to(right.span))
+    }
+
+    /// For an operator that always needs both values.
+    pub fn combined(&mut self, op: Operator, first: Expr, second: Expr, span: Span) -> Lowered<Expr> {
+        use BinaryOp::{Greater, Less, NotEqual};
         Ok(match op {
             Operator::Plain(op) => binary(op, first, second),
             Operator::Least => self.picked(Less, first, second),
             Operator::Greatest => self.picked(Greater, first, second),
             Operator::Power => {
-                let (span, sides) = (left.span.to(right.span), first.as_constant().zip(second.as_constant()));
+                let sides = first.as_constant().zip(second.as_constant());
                 let power = sides.and_then(|(base, exponent)| base.checked_pow(exponent.try_into().ok()?));
                 let unfit = || error(span, "this power is no constant integer", "raise a constant to one from 0 up");
                 Expr::constant(power.ok_or_else(unfit)?, span)
