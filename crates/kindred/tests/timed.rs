@@ -152,6 +152,8 @@ fn bad_models_get_located_messages() {
         ("int[5,4] n;", "", "", "is empty"),
         ("int n;", "n ** 2 > 0", "", "no constant integer"),
         ("int f() { return f(); }", "f() > 0", "", "calls itself"),
+        ("int n; int f() { while (true) { if (n == 3) break; return 1; } }", "f() > 0", "", "without a result"),
+        ("int n; int f() { do { if (n == 3) continue; return 1; } while (n < 3); }", "f() > 0", "", "without a result"),
         ("int n;", "n++ > 0", "", "must not change anything"),
     ] {
         desk(&automaton(declarations, "", [guard, update], &[])).run("check m.xml", 2).says(message).says("m.xml:");
@@ -404,11 +406,47 @@ fn kin_refuses_what_zones_cannot_follow() {
         ("sync 0 machine M { state S { join 0 else -> S } }", "`else` beside a synchronisation"),
         ("machine M { state S { step { assert x < 5 } } }", "in a guard, an invariant or a property"),
         ("machine M { state S { when x > 1 else -> S } }", "`else` beside a condition on a clock"),
+        ("machine M { state S { send c() else -> S } }", "`else` beside a send whose receiver tests a clock"),
+        ("machine M { state S { step -> atomic T } state T { send c() -> S } }", "a send inside an atomic step"),
     ] {
-        Desk::with(&[("m.kin", &format!("var x: clock {text}"))]).run("check m.kin", 2).says(message);
+        let receiver = "channel c() machine R { state S { receive c() if x >= 3 } }";
+        Desk::with(&[("m.kin", &format!("var x: clock {text} {receiver}"))]).run("check m.kin", 2).says(message);
     }
     let desk = Desk::with(&[("m.kin", "var x: clock input go machine M { state S { on go if x > 1 } }")]);
     desk.run("check m.kin --query 'A[] can(go)'", 3).says("cannot ask `can`");
+}
+
+#[test]
+fn steps_into_one_atomic_loop_keep_their_own_guards() {
+    for rounds in
+        ["when n < 9 { n += 1 } -> atomic M  when n > 0 { n -= 1 } -> atomic M", "when n < 9 { n += 1 } -> atomic M"]
+    {
+        for (last, bound) in [("9", "4"), ("3000", "4"), ("9", "late")] {
+            let model = format!(
+                "features Slow var x: clock var n: 0..9 var late: 0..4 = 4
+                machine A {{
+                    state S {{ when !Slow && x >= 1 -> atomic M  when Slow && x >= {bound} -> atomic M }}
+                    state M {{ {rounds}  when n == 9 -> T }}
+                    final urgent state T
+                }}
+                property first: inf{{A.T}}: x"
+            );
+            let answer = Desk::with(&[("m.kin", &model.replace('9', last))]).json("check m.kin", 0);
+            assert_eq!([&answer["results"][1]["min"], &answer["results"][1]["max"]], [1, 4], "{model}");
+        }
+    }
+}
+
+#[test]
+fn a_message_faults_only_when_the_clocks_let_it_be_sent() {
+    for (from, status) in [("5", 0), ("2", 1), ("n + 2", 0), ("n", 1), ("(if F then 4 else 5)", 0)] {
+        let model = format!(
+            "features F var x: clock var n: 0..3 = 3 channel c(0..3)
+            machine A {{ state S invariant x <= 3 {{ send c(n + 1) if x >= {from} -> T  when x == 3 -> T }} final state T }}
+            machine B {{ final state S {{ receive c(_) }} }}"
+        );
+        Desk::with(&[("m.kin", &model)]).run("check m.kin", status);
+    }
 }
 
 #[test]

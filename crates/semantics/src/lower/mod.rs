@@ -14,7 +14,7 @@ mod rendezvous;
 use indexmap::IndexSet;
 use kindred_model::{Action, Edge, Expr, LocationId, Mark, Model, MonitorKind, Text};
 use kindred_source::{Diagnostic, Span};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::analysis::{self, Independence, Liveness, Usage};
 use crate::census::Census;
@@ -105,6 +105,8 @@ struct Lowering<'m, 'a> {
     named: FxHashMap<u32, Value>,
     is_network: bool,
     compiled: Compiled,
+    /// In a network: the instances' locations that an atomic step may go on from.
+    mid_step: FxHashSet<(usize, LocationId)>,
     /// The routines that take the edges which synchronise.
     joins: Vec<Block>,
     /// The most notes in one record.
@@ -154,6 +156,7 @@ pub fn lower<'m>(
         named: FxHashMap::default(),
         is_network: probes.is_some(),
         compiled: Compiled::default(),
+        mid_step: FxHashSet::default(),
         joins: Vec::new(),
         most_notes: 0,
         numbers_clocks: false,

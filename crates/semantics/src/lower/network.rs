@@ -11,11 +11,13 @@ use crate::network::{Probe, Test};
 use crate::program::{Move, Then};
 use crate::value::Value;
 
+fn unsupported(span: Span, what: &str, help: &str) -> Diagnostic {
+    Diagnostic::error(format!("a timed model cannot have {what}")).label(span, "here").help(help)
+}
+
 /// Refuses what has no meaning beside clocks, or one that zones cannot follow.
 pub(super) fn require_supported(model: &Model, usage: &Usage) -> Result<(), Diagnostic> {
-    let refuse = |span: Span, what: &str, help: &str| {
-        Err(Diagnostic::error(format!("a timed model cannot have {what}")).label(span, "here").help(help))
-    };
+    let refuse = |span: Span, what: &str, help: &str| Err(unsupported(span, what, help));
     let tests_clock = |guard: &Option<Expr>| guard.as_ref().filter(|guard| model.reads_clock(guard)).map(|it| it.span);
     if let Some(monitor) = model.monitors.first() {
         return refuse(monitor.span, "an event trace", "watch the channel with a process");
@@ -126,6 +128,14 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// For a send whose readiness decides what else happens: the code cannot tell if a receiver's clocks allow it.
+    pub(super) fn require_untimed_receiver(&mut self, receiver: Origin, what: &str, help: &str) {
+        let guard = self.edge(receiver).guard.as_ref().filter(|it| self.is_network && self.model.reads_clock(it));
+        if let Some(guard) = guard {
+            self.refusal.get_or_insert_with(|| unsupported(guard.span, what, help));
+        }
+    }
+
     /// Must come before the moves are lowered.
     pub(super) fn prepare_network(&mut self) {
         for (process, running) in self.layout.instances.iter().enumerate() {
@@ -137,6 +147,7 @@ impl Lowering<'_, '_> {
                     self.entries.insert((process, id, false));
                 }
                 for (edge, code) in location.edges.iter().enumerate() {
+                    self.mid_step.extend((code.control == Control::Atomic).then_some((process, code.target)));
                     // A value that is itself a clock may leave it as it is.
                     let reads = code.effects.iter().filter_map(|effect| match effect {
                         Effect::Assign(place, value) if !self.model.reads_clock(value) => {

@@ -74,7 +74,12 @@ impl Lowering<'_, '_> {
     pub(super) fn has_partner(&mut self, queue: &Queue, values: &[Expr]) -> Value {
         let values = self.message(queue, values);
         let evaluated = values.iter().fold(Value::from(0), |earlier, value| earlier.then(value.clone()));
-        evaluated.then(Value::any(self.partners(&queue.id, &values).into_iter().map(|(_, condition)| condition)))
+        let partners = self.partners(&queue.id, &values);
+        for &(receiver, _) in &partners {
+            let what = "`else` beside a send whose receiver tests a clock";
+            self.require_untimed_receiver(receiver, what, "write out the other condition");
+        }
+        evaluated.then(Value::any(partners.into_iter().map(|(_, condition)| condition)))
     }
 
     pub(super) fn handshakes(&mut self, sender: Origin, queue: &Queue, values: &[Expr], path: &Path) -> Block {
@@ -83,6 +88,10 @@ impl Lowering<'_, '_> {
         let is_fallible = values.iter().any(|value| value.is_fallible);
         let values: Vec<Value> = values.into_iter().map(|value| self.bind(&mut block, value)).collect();
         for (receiver, condition) in self.partners(&queue.id, &values) {
+            if self.mid_step.contains(&(sender.instance, sender.location)) {
+                let what = "a send inside an atomic step whose receiver tests a clock";
+                self.require_untimed_receiver(receiver, what, "put the send first in the step");
+            }
             let mut path = self.extended(path, receiver);
             let condition = condition.split_presence(&mut path.presence);
             let Action::Receive { patterns, .. } = &self.edge(receiver).action else {
@@ -100,7 +109,15 @@ impl Lowering<'_, '_> {
             });
             offers.append(self.guarded(condition, &path, body, Block::default()));
         }
-        self.unless_faulted(&mut block, is_fallible, path, offers);
+        if is_fallible && self.is_network {
+            // The message is made only where the clocks let the sender move.
+            let mut path = path.clone();
+            let mut fault = self.begin(&mut path);
+            self.emit(&mut fault, &path, path.end);
+            block.when(Value::faulted(), fault, offers);
+        } else {
+            self.unless_faulted(&mut block, is_fallible, path, offers);
+        }
         block
     }
 }

@@ -12,6 +12,7 @@ use kindred_products::Sets;
 use rustc_hash::FxBuildHasher;
 
 use super::{Failure, Record, Step, Stepper, Unfinished};
+use crate::network::Bound;
 use crate::program::{Holder, Move, Problem, ProblemKind};
 
 pub(super) const MOST_PATHS: usize = 2048;
@@ -21,8 +22,17 @@ pub(super) const FIRST_LOOK: usize = 16;
 /// A state inside the step, who holds it, whether `timeout` is true, and the position of its [`Identity`].
 type Key = (Box<[u64]>, Holder, bool, usize);
 
-/// Who began the step, and the move that has given it its action, with the output until then.
-type Identity = (usize, Option<(Move, String)>);
+/// All that can be seen of a step besides its target. Paths that differ in it are never merged.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    starter: usize,
+    /// Fairness, ranks and committed locations ask for them.
+    movers: BTreeSet<usize>,
+    /// The move that has given the step its action, with the output until then.
+    action: Option<(Move, String)>,
+    /// What it asks of the clocks, unless no values pass.
+    guard: Option<Vec<Bound>>,
+}
 
 struct Inner<Set> {
     /// Its products are those for which it has not been resumed yet.
@@ -106,20 +116,29 @@ impl<S: Sets> Stepper<'_, S> {
         self.own_moves(record).iter().copied().find(|taken| taken.edge(self.program.model).label.is_some())
     }
 
+    fn identity(&self, record: Record) -> Identity {
+        let (first, mut bounds) = (self.lineage(record).last().unwrap_or(record), Vec::new());
+        let action = self.lineage(record).filter_map(|it| Some((self.action_of(it)?, it))).last();
+        Identity {
+            starter: self.own_moves(first)[0].process,
+            movers: self.moves_backwards(record).map(|taken| taken.process).collect(),
+            action: action.map(|(taken, it)| (taken, self.output(it))),
+            guard: self.site_of(first).test.gather(self.state(first), &mut bounds).then_some(bounds),
+        }
+    }
+
+    /// Whether the record's own moves leave its step with this identity.
+    fn keeps(&self, identity: &Identity, record: Record) -> bool {
+        (identity.action.is_some() || self.action_of(record).is_none())
+            && self.own_moves(record).iter().all(|taken| identity.movers.contains(&taken.process))
+    }
+
     fn absorb(&mut self, search: &mut InnerSearch<S::Set>, from: Option<usize>) {
         for unfinished in std::mem::take(&mut self.unfinished) {
             let earlier = from.map(|from| search.states.get_index(from).expect("it was resumed").0.3);
-            let identity = match earlier {
-                Some(known) if search.identities[known].1.is_some() || self.action_of(unfinished.record).is_none() => {
-                    known
-                }
-                _ => {
-                    let first = self.moves_backwards(unfinished.record).last().expect("a step has a move");
-                    let action =
-                        self.lineage(unfinished.record).filter_map(|it| Some((self.action_of(it)?, it))).last();
-                    search.identities.insert_full((first.process, action.map(|(taken, it)| (taken, self.output(it))))).0
-                }
-            };
+            let identity = earlier.filter(|&known| self.keeps(&search.identities[known], unfinished.record));
+            let identity =
+                identity.unwrap_or_else(|| search.identities.insert_full(self.identity(unfinished.record)).0);
             let entry = search.states.entry((
                 self.state(unfinished.record).into(),
                 unfinished.holder,

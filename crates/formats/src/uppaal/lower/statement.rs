@@ -24,8 +24,20 @@ fn always_returns(statement: &Statement) -> bool {
         Statement::Return(..) => true,
         Statement::Block(statements) => statements.iter().any(always_returns),
         Statement::If(_, yes, no) => always_returns(yes) && always_returns(no),
+        Statement::Loop { body, .. } if may_jump(body, false) => false,
         Statement::Loop { test: None | Some(Term { kind: TermKind::Number(1), .. }), .. } => true,
-        Statement::Loop { tests_first: false, body, .. } => always_returns(body),
+        Statement::Loop { tests_first: false, body, .. } => always_returns(body) && !may_jump(body, true),
+        _ => false,
+    }
+}
+
+/// Whether it has a `break`, or else a `continue`, of the loop around it.
+fn may_jump(statement: &Statement, continues: bool) -> bool {
+    match statement {
+        Statement::Break(_) => !continues,
+        Statement::Continue(_) => continues,
+        Statement::Block(statements) => statements.iter().any(|inner| may_jump(inner, continues)),
+        Statement::If(_, yes, no) => may_jump(yes, continues) || may_jump(no, continues),
         _ => false,
     }
 }

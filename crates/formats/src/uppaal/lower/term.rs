@@ -46,7 +46,7 @@ impl Lowerer {
         let lowered = self.captured(lower);
         self.is_in_condition = outer;
         let (value, code) = lowered?;
-        let help = "only an update may assign, or call a function that assigns more than its own variables";
+        let help = "assign, `assert`, or call a function that does, only in an update and outside its quantifiers";
         code.is_empty().then_some(value).ok_or_else(|| error(span, "this must not change anything", help))
     }
 
