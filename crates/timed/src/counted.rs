@@ -21,6 +21,8 @@ const LAPS: usize = 24;
 const STATES_FOR_A_ZONE: f64 = 8.0;
 const FEWEST_ZONES: f64 = 1e4;
 const MOST_ZONES: f64 = 4e6;
+/// So many steps are walked even after a limit. An open window makes a step of each instant.
+const SHORT_TRACE: usize = 10_000;
 
 /// Gives an answer for each property that zones can decide as counting would, and none for the others.
 pub struct CheckCounted<'a> {
@@ -107,11 +109,15 @@ struct Recount<'p, S: Sets> {
     walker: Walker<'p, S>,
     time: MachineId,
     steps: Vec<TraceStep>,
+    budget: &'p Budget,
 }
 
 impl<S: Sets> Recount<'_, S> {
     /// Gives false if the move cannot be made.
     fn take(&mut self, is_wanted: impl Fn(&[Move]) -> bool) -> Option<bool> {
+        if self.steps.len() > SHORT_TRACE {
+            self.budget.check().ok()?;
+        }
         let Some(choice) = self.walker.choices().ok()?.into_iter().find(|choice| is_wanted(&choice.moves)) else {
             return Some(false);
         };
@@ -141,7 +147,7 @@ impl<S: Sets> Recount<'_, S> {
 /// The same run of the counting model, if it has one.
 fn recount<S: Sets>(program: &Program, trace: &Trace<S::Set>, sets: &S, budget: &Budget) -> Option<Trace<S::Set>> {
     let (walker, start) = Walker::start(program, sets.clone(), trace.witness, budget).ok()?;
-    let mut run = Recount { walker, time: program.model().counted_time.as_ref()?.machine, steps: Vec::new() };
+    let mut run = Recount { walker, time: program.model().counted_time.as_ref()?.machine, steps: Vec::new(), budget };
     let (mut in_loop, mut ending) = (FxHashMap::default(), None);
     for (position, TraceStep { taken, .. }) in trace.steps.iter().enumerate() {
         if let Some(wait) = &taken.wait {

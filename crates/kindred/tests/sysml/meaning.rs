@@ -196,6 +196,12 @@ fn wide_windows_are_checked_on_zones_and_their_traces_replay() {
 }
 
 #[test]
+fn a_limit_stops_the_counting_of_a_long_wait() {
+    let design = desk("block A\n start -> S -> T | | 19000000\nblock B\n start -> S -> T | | 1, 20000000");
+    design.run("check design.xml --query 'A[] !(A.T && B.S)' --time-limit 0.5", 3).says("time limit");
+}
+
+#[test]
 fn philosophers_have_no_start_steps() {
     let mut sketch = String::new();
     for own in 0..5 {
