@@ -209,13 +209,24 @@ impl<'a> Names<'a> {
         }
         let is_and = expr.is_chain_of(Operator::And);
         if !is_and && !expr.is_chain_of(Operator::Or) {
-            return None;
+            return self.sole_subject(expr).map(|name| Bounds { name, ..Bounds::default() });
         }
         let first = self.bounds(&expr.operands[0])?;
         expr.operands[1..].iter().try_fold(first, |all, operand| {
             let next = self.bounds(operand).filter(|next| next.name == all.name)?;
             Some(if is_and { all.and(next) } else { all.or(next) })
         })
+    }
+
+    /// The typed feature, if `expr` is nothing but connectives over comparisons of it with constants.
+    fn sole_subject(&mut self, expr: &Expr) -> Option<String> {
+        if expr.as_comparison().is_some() {
+            return self.bounds(expr).map(|bounds| bounds.name);
+        }
+        let (first, others) =
+            expr.operands.split_first().filter(|_| matches!(expr.node, Node::Not | Node::Chain(_)))?;
+        let name = self.sole_subject(first)?;
+        others.iter().all(|other| self.sole_subject(other).as_ref() == Some(&name)).then_some(name)
     }
 
     fn is_counted(&self, feature: &Declared) -> bool {
