@@ -61,6 +61,11 @@ fn links_and_devices_are_written_through() {
     assert!(desk.shell("kindred --help > /dev/full; echo $?").ends_with("2\n"));
     desk.shell("echo kept > log; kindred features sample vending.tvl --csv -o /dev/stdout >> log");
     assert!(desk.get("log").starts_with("kept\n") && desk.get("log").contains("Soda,"));
+    desk.shell("ln -s /dev/stdout open.dot; kindred explore kiosk.dot -o open.dot >> log");
+    assert!(desk.get("log").starts_with("kept\n") && desk.get("log").contains("digraph"));
+    let piped = desk.shell("kindred features sample vending.tvl --csv -o /dev/stdout 2>&1 | cat");
+    desk.shell("kindred features sample vending.tvl --csv -o /dev/stdout > both 2>&1");
+    assert_eq!(desk.get("both"), piped);
     desk.run("test usage /dev/zero --time-limit 0.1", 3);
 }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use clap::ArgMatches;
 use kindred::Diagnostic;
+use same_file::Handle;
 
 use super::Context;
 
@@ -70,6 +71,12 @@ fn is_stream(path: &Path) -> bool {
         || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
+/// The standard output or error, if the shell has sent it to this file. Opened anew, they would write over each other.
+fn own_stream(path: &Path) -> Option<Handle> {
+    let file = path.is_file().then(|| Handle::from_path(path).ok())??;
+    [Handle::stdout(), Handle::stderr()].into_iter().flatten().find(|own| *own == file)
+}
+
 /// A link is written through, even if its file is yet to be made.
 fn destination(path: &Path) -> io::Result<PathBuf> {
     let mut path = Path::new(".").join(path);
@@ -122,6 +129,9 @@ impl Context {
             write(&mut out).and_then(|()| out.flush())
         };
         let attempt = || {
+            if let Some(own) = own_stream(path) {
+                return buffered(own.as_file());
+            }
             if is_stream(path) {
                 return buffered(&File::options().append(true).open(path)?);
             }
