@@ -11,6 +11,7 @@ mod event;
 mod fresh;
 mod generate;
 mod judge;
+mod linear;
 mod notation;
 mod plan;
 mod purpose;

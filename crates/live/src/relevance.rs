@@ -7,8 +7,6 @@ use kindred_model::{
     Action, Edge, Effect, Expr, ExprKind, LocationId, MachineId, Model, Overflow, Pattern, Type, VariableId,
 };
 
-use crate::support::may_fault;
-
 pub struct Relevance {
     /// Those that another process can read.
     shared: FixedBitSet,
@@ -108,7 +106,7 @@ impl Relevance {
 fn deciding(expr: &Expr, value_matters: bool) -> &[Expr] {
     match &expr.kind {
         ExprKind::Read(place) if !value_matters => &place.indices,
-        _ if value_matters || may_fault(expr) => std::slice::from_ref(expr),
+        _ if value_matters || expr.may_fault() => std::slice::from_ref(expr),
         _ => &[],
     }
 }

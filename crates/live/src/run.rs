@@ -165,6 +165,7 @@ pub fn run(
         Some(tests) => run_suite(session, tests, &mut missed),
         None => Strategy::new(&survey).run(session, testing.most_steps.unwrap_or(USUAL_STEPS)),
     };
+    let ending = if matches!(ending, Ok(()) | Err(Halt::Spent)) { session.finish() } else { ending };
     let standing = |switch: crate::system::SwitchId| match session.covered[switch.0] {
         true => Standing::Covered,
         false if survey.is_unreachable(switch) => Standing::Unreachable,

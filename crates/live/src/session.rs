@@ -126,12 +126,13 @@ impl<'s> Session<'s> {
     fn listen(&mut self) -> Result<(), Halt> {
         for _ in 0..MOST_IN_A_ROW {
             let reply = self.adapter.receive().map_err(Halt::Stopped)?;
-            if matches!(reply, Reply::Output(_)) {
-                self.count_step()?;
+            // An output past the last step has been read, so it is judged too.
+            let is_past = matches!(reply, Reply::Output(_)) && self.steps == self.most_steps;
+            self.steps += u64::from(matches!(reply, Reply::Output(_)) && !is_past);
+            let output = self.judge(&reply)?;
+            if is_past {
+                return self.count_step();
             }
-            let output =
-                judge(&mut self.tracker, &mut self.solver, &reply).map_err(|complaint| self.fail(complaint))?;
-            self.doubt = self.doubt.or(self.tracker.doubt());
             self.tracker.take_covered().into_iter().for_each(|switch| self.covered[switch.0] = true);
             match output {
                 Some(output) => self.trace.push(output),
@@ -144,6 +145,17 @@ impl<'s> Session<'s> {
         self.adapter.close();
         self.is_cut_off = true;
         Ok(())
+    }
+
+    fn judge(&mut self, reply: &Reply) -> Result<Option<Event>, Halt> {
+        let output = judge(&mut self.tracker, &mut self.solver, reply).map_err(|complaint| self.fail(complaint))?;
+        self.doubt = self.doubt.or(self.tracker.doubt());
+        Ok(output)
+    }
+
+    /// Judges what the system has done since it was last idle, which no later reply will bring to light.
+    pub fn finish(&mut self) -> Result<(), Halt> {
+        self.adapter.afterword().map_or(Ok(()), |reply| self.judge(&reply).map(drop))
     }
 
     fn may_take_input(&mut self) -> bool {

@@ -1,6 +1,6 @@
 //! What a model may use if it is to be executed symbolically.
 
-use kindred_model::{Action, Control, DataOp, Edge, Effect, Expr, ExprKind, Model, Placement, Selection};
+use kindred_model::{Action, Control, Edge, Effect, Expr, ExprKind, Model, Placement, Selection};
 use kindred_source::{Diagnostic, Span};
 
 /// To yield to an edge with parameters, each of their values is tried.
@@ -63,17 +63,4 @@ pub fn check(model: &Model) -> Result<(), Diagnostic> {
         machine.locations.iter().flat_map(|location| &location.edges).try_for_each(check_edge)?;
     }
     model.bridges.iter().try_for_each(|bridge| check_expression(&bridge.condition))
-}
-
-/// Whether evaluating it could fault, going by its text.
-pub fn may_fault(expr: &Expr) -> bool {
-    expr.contains(|kind| match kind {
-        ExprKind::Read(place) | ExprKind::Remote(_, place) => !place.indices.is_empty(),
-        ExprKind::Binary(op, ..) => matches!(op, kindred_model::BinaryOp::Divide | kindred_model::BinaryOp::Remainder),
-        ExprKind::Data(op, _) => {
-            matches!(op, DataOp::Field(..) | DataOp::Apply(_) | DataOp::Quotient | DataOp::Modulo | DataOp::FromText(_))
-        }
-        ExprKind::Fit(..) | ExprKind::Channel(..) => true,
-        _ => false,
-    })
 }

@@ -4,7 +4,7 @@ use kindred_model::{
     Action, ActionId, ActionKind, ChannelQuery, ChannelTypeId, DataOp, Edge, Effect, Expr, ExprKind, Initial,
     LocationId, MachineId, Model, Pattern, Place, ProcessRef, Type, VariableId,
 };
-use kindred_source::Diagnostic;
+use kindred_source::{Diagnostic, Span};
 
 use crate::evaluate::{Evaluator, fitted};
 use crate::fresh::{Shapes, Symbols};
@@ -361,6 +361,16 @@ impl<'m> System<'m> {
             }
         }
         condition
+    }
+
+    /// A guard that is sure to fault, on an edge that takes no input. Such an edge has no step, but may not be waited on.
+    pub(crate) fn faulting_guard(&self, state: &State) -> Option<Span> {
+        let leaving = |process| self.leaving(state, process).iter().map(move |&switch| (process, self.edge(switch)));
+        (0..state.places.len()).flat_map(leaving).find_map(|(process, edge)| {
+            let guard = edge.guard.as_ref().filter(|guard| !self.takes_input(edge) && guard.may_fault())?;
+            let part = Part { process, parameters: &self.parameters(edge, None, &mut { state.symbols }) };
+            (self.value(guard, state, part, &[]) == Term::Undefined).then_some(edge.span)
+        })
     }
 
     /// The step's condition for some value of its own symbols. It is unknown if there are too many to try.

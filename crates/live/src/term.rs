@@ -9,6 +9,8 @@ use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_ratio::RBig;
 use kindred_model::{BinaryOp, ConstructorId, DataOp, Type};
 
+use crate::linear;
+
 /// A formula with more nodes, or a number with more bits, is [`Term::Unknown`].
 const MAX_SIZE: u32 = 20_000;
 const MAX_BITS: usize = 1 << 16;
@@ -301,6 +303,9 @@ impl Term {
         if other.cases().is_some() && self.cases().is_none() || self.is_value() && other.size() > 0 {
             return other.equals(self);
         }
+        if let Some([left, right]) = self.cancelled(&other) {
+            return left.equals(right);
+        }
         match self.parts() {
             Some((Op::Binary(BinaryOp::Add), [rest, offset])) if offset.is_value() && other.is_value() => {
                 rest.clone().equals(other.binary(BinaryOp::Subtract, offset.clone()))
@@ -317,6 +322,7 @@ impl Term {
             NotEqual => !self.equals(other),
             Greater => other.binary(Less, self),
             GreaterOrEqual => other.binary(LessOrEqual, self),
+            Less | LessOrEqual if let Some([left, right]) = self.cancelled(&other) => left.binary(op, right),
             Less | LessOrEqual => match (self.order(&other), self.offset(), other.offset()) {
                 (Some(order), ..) => (order.is_lt() || op == LessOrEqual && order.is_eq()).into(),
                 (_, Some((rest, offset)), _) if other.is_value() => rest.binary(op, other.binary(Subtract, offset)),
@@ -325,6 +331,10 @@ impl Term {
             },
             _ => self.arithmetic(op, other),
         }
+    }
+
+    fn cancelled(&self, other: &Term) -> Option<[Term; 2]> {
+        if self.may_be_undefined() || other.may_be_undefined() { None } else { linear::cancelled([self, other]) }
     }
 
     /// The two parts of a sum with a constant.

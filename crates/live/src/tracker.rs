@@ -190,6 +190,10 @@ impl Tracker {
         let own =
             |candidate: &Candidate| system.steps(&candidate.situation.state, |edge| !system.takes_input(edge), None);
         let steps: Vec<Vec<Step>> = self.candidates.iter().map(own).collect();
+        for candidate in &mut self.candidates {
+            let fault = || system.faulting_guard(&candidate.situation.state).map(Doubt::Fault);
+            candidate.doubt = candidate.doubt.or_else(fault);
+        }
         if steps.iter().all(Vec::is_empty) {
             return true;
         }
@@ -197,7 +201,7 @@ impl Tracker {
         for (candidate, steps) in self.candidates.iter().zip(&steps) {
             resting.extend(Self::without(solver, candidate, steps));
         }
-        if resting.is_empty() && self.expected(solver).is_empty() {
+        if resting.is_empty() && self.loss.is_none() && self.expected(solver).is_empty() {
             // Silent steps go round for ever, and none leads to an output.
             return true;
         }

@@ -163,6 +163,34 @@ impl Expr {
         self.walk(&mut |expr| found |= test(&expr.kind));
         found
     }
+
+    /// Whether evaluating it could fault, going by its text.
+    pub fn may_fault(&self) -> bool {
+        self.contains(|kind| match kind {
+            ExprKind::Read(place) | ExprKind::Remote(_, place) => !place.indices.is_empty(),
+            ExprKind::Binary(op, ..) => matches!(op, BinaryOp::Divide | BinaryOp::Remainder),
+            ExprKind::Data(op, _) => {
+                matches!(
+                    op,
+                    DataOp::Field(..) | DataOp::Apply(_) | DataOp::Quotient | DataOp::Modulo | DataOp::FromText(_)
+                )
+            }
+            ExprKind::Fit(..) | ExprKind::Channel(..) => true,
+            _ => false,
+        })
+    }
+
+    /// From left to right.
+    pub fn conjuncts(&self) -> Vec<&Expr> {
+        let (mut found, mut open) = (Vec::new(), vec![self]);
+        while let Some(expr) = open.pop() {
+            match &expr.kind {
+                ExprKind::Binary(BinaryOp::And, left, right) => open.extend([&**right, left]),
+                _ => found.push(expr),
+            }
+        }
+        found
+    }
 }
 
 impl Pattern {

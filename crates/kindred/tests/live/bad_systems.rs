@@ -14,6 +14,7 @@ fn each_way_to_break_down_has_its_verdict_and_the_last_lines_of_standard_error()
         ("echo Traceback; read line", "garbage", "Traceback"),
         ("printf '\\377\\376\\n'; read line", "garbage", "no message"),
         ("echo '{}'; read line", "garbage", "no message"),
+        ("echo '{\"output\": \"said\", \"refused\": true}'; read line", "garbage", "no message"),
         ("tr '\\0' x < /dev/zero", "flood", "more text"),
         ("yes ''", "flood", "more text"),
         ("yes '{\"output\": \"said\", \"args\": [\"text\"]}'", "output", "said"),
@@ -39,6 +40,56 @@ fn a_system_that_talks_for_ever_within_its_rights_is_stopped_by_the_bound() {
     assert_eq!(desk.json("test run clock.kin --sut 'sh sut.sh'", 0)["steps"], 20_000);
     desk.put("ticks.suite", "tick\ttick\n");
     desk.run("test run clock.kin ticks.suite --sut 'sh sut.sh'", 0);
+}
+
+const MUTE: &str = "while read line; do echo '{\"idle\": true}'; done";
+
+fn replying(reply: &str) -> String {
+    format!("input go  output done  machine M {{ var n: 0..20000  state Idle {{ on go -> Work }} {reply} }}")
+}
+
+#[test]
+fn silence_is_no_pass_where_the_model_cannot_be_followed() {
+    let done = "state Reply { emit done -> Idle }";
+    for (work, reason) in [
+        (format!("state Work {{ step {{ assert n > 0 }} -> Reply }} {done}"), "faults"),
+        (format!("state Work {{ step {{ n -= 1 }} -> Reply }} {done}"), "faults"),
+        ("state Work { emit done if 10 / n > 0 -> Idle }".to_owned(), "faults"),
+        (format!("state Work {{ when n < 10500 {{ n += 1 }}  else -> Reply }} {done}"), "too many states"),
+    ] {
+        let desk = Desk::with(&[("m.kin", &replying(&work)), ("sut.sh", MUTE), ("go.suite", "go\n")]);
+        desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 3).says(reason);
+    }
+    let desk = Desk::with(&[("m.kin", &replying("state Work { step }")), ("sut.sh", MUTE), ("go.suite", "go\n")]);
+    desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 0);
+}
+
+#[test]
+fn what_a_system_says_at_the_very_end_is_judged() {
+    let right = r#"{"output": "done", "idle": true}\n"#;
+    for (reply, arguments, status) in [
+        (right.to_owned(), "go.suite", 0),
+        (right.to_owned(), "--max-steps 1", 0),
+        (right.replace("done", "nonsense"), "--max-steps 1", 1),
+        (right.repeat(2), "go.suite", 1),
+        (right.repeat(2), "--max-steps 2", 1),
+    ] {
+        let (model, script) = (replying("state Work { emit done -> Idle }"), format!("{START}printf '{reply}'"));
+        let desk = Desk::with(&[("m.kin", &model), ("sut.sh", &script), ("go.suite", "go\tdone\n")]);
+        desk.run(&format!("test run m.kin --sut 'sh sut.sh' {arguments}"), status);
+    }
+}
+
+#[test]
+fn sums_that_cancel_prove_a_transition_unreachable() {
+    let model = "input pay(amount: int)  output alarm
+        machine Account {
+            var balance: int = 100, paid: int
+            state Open { on pay(a) if a > 0 && a <= balance { balance -= a; paid += a }  when balance + paid != 100 -> Broken }
+            state Broken { emit alarm -> Open }
+        }";
+    let desk = Desk::with(&[("m.kin", model), ("sut.sh", MUTE)]);
+    assert_eq!(desk.json("test run m.kin --sut 'sh sut.sh' --max-steps 10", 0)["steps"], 10);
 }
 
 #[test]

@@ -23,6 +23,8 @@ pub use peer::{Heard, Peer};
 
 /// Where silence means quiescence, a program that has said nothing yet has this long to start.
 const STARTUP: Duration = Duration::from_secs(1);
+/// How long the system is still listened to after its last reply.
+const AFTERWORD: Duration = Duration::from_millis(2);
 /// As in TorXakis.
 const LINE_QUIESCENCE: Duration = Duration::from_secs(2);
 
@@ -257,11 +259,33 @@ impl<'a> Adapter<'a> {
         self.owed = (idle && error.is_none()).then(|| observe.unwrap_or_default());
         match (error, output) {
             (Some(error), _) => Some(Reply::Broken(Breakage::Error(error))),
+            (_, Some(_)) if refused => None,
             (_, Some(action)) => {
                 Some(Reply::Output(Step { action, args: args.unwrap_or_default(), ..Step::default() }))
             }
             _ if refused => Some(Reply::Refused),
             _ => self.owed.take().map(Reply::Idle),
+        }
+    }
+
+    fn reply(&mut self, stream: usize, line: String) -> Reply {
+        let reply = match &self.target.connection {
+            Some(connection) => self.decoded(connection, stream, &line),
+            None => self.understood(&line),
+        };
+        reply.unwrap_or(Reply::Broken(Breakage::Garbage(line)))
+    }
+
+    /// What an idle system says unasked, or its crash.
+    pub fn afterword(&mut self) -> Option<Reply> {
+        let (peer, _) = self.peer.as_mut()?;
+        match peer.listen(AFTERWORD, self.budget) {
+            Heard::Line(stream, line) if !line.trim().is_empty() => Some(self.reply(stream, line)),
+            Heard::Closed => {
+                let status = peer.exit_status(self.budget).filter(|status| !status.success())?;
+                Some(Reply::Broken(Breakage::Closed(Some(status))))
+            }
+            _ => None,
         }
     }
 
@@ -284,11 +308,7 @@ impl<'a> Adapter<'a> {
                 }
                 Heard::Line(stream, line) => {
                     self.started = None;
-                    let reply = match &target.connection {
-                        Some(connection) => self.decoded(connection, stream, &line),
-                        None => self.understood(&line),
-                    };
-                    return Ok(reply.unwrap_or(Reply::Broken(Breakage::Garbage(line))));
+                    return Ok(self.reply(stream, line));
                 }
                 Heard::Silence if quiescence.is_some() => return Ok(Reply::Idle(Observed::new())),
                 Heard::Silence => break Breakage::Hung(patience),
