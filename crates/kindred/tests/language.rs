@@ -112,6 +112,53 @@ fn channels_match_and_guards_see_the_message() {
 }
 
 #[test]
+fn the_guard_of_a_receive_faults_only_on_what_is_sent() {
+    for (guard, bad) in
+        [("8 / n > 1", 0), ("free[n]", 4), ("at < 2 && 8 / (n - at) > 1", 1), ("F && 8 / n > 1 || n > 1", 0)]
+    {
+        for (buffer, sent) in [("", 2), (" buffer 1", 2), ("", bad), (" buffer 1", bad)] {
+            let text = format!(
+                "features F  channel jobs[2](0..9){buffer}  var free: [4] bool = true, at: 0..2 = 1
+                 machine Boss {{ state S {{ send jobs[1]({sent}) -> Done }} final state Done }}
+                 machine Worker {{ state S {{ receive jobs[at](n) if {guard} {{ at = 2 }} -> Done }} final state Done }}"
+            );
+            let (desk, status) = (Desk::with(&[("m.kin", &text)]), i32::from(sent == bad));
+            desk.run("convert m.kin -o again.kin", 0);
+            for arguments in ["m.kin", "m.kin --engine symbolic", "again.kin"] {
+                desk.run(&format!("check {arguments} --assertions"), status);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_numbered_else_leaves_an_input_the_values_that_its_rival_does_not_take() {
+    let text = "input coin(1..3)  var last: 0..3
+                machine M { state S { on coin(1)  on coin(2)  else(1) on coin(into last) } }
+                property never[n in 1..3]: always last != n";
+    let expected = ["safety: false", "never[1]: false", "never[2]: true", "never[3]: true"];
+    assert_eq!(answers(&Desk::with(&[("m.kin", text)]), "m.kin", 1), expected);
+}
+
+#[test]
+fn a_feature_can_have_the_name_of_a_quantifier() {
+    let text = "features A, E  var x: 0..1  machine M { state S { when A { x = 1 } -> T  step } state T { step } }
+                property all: A[x == 0 U x == 1]  property some: E[x == 0 U x == 1]  property plain: always (A || x == 0)";
+    let expected = ["safety: false", "all: true", "some: !A", "plain: false"];
+    assert_eq!(answers(&Desk::with(&[("m.kin", text)]), "m.kin", 1), expected);
+}
+
+#[test]
+fn lint_finds_a_deadlock_behind_an_attribute() {
+    let features = "root R group allOf { Buf { int size in [0..3]; enum policy in { block, drop }; } }";
+    for (guard, stuck) in [("Buf.size > 0", "2"), ("Buf.policy == drop", "4")] {
+        let text = format!("features \"m.tvl\" machine M {{ state S {{ when {guard} -> T }} final state T }}");
+        let answer = Desk::with(&[("m.kin", &text), ("m.tvl", features)]).json("lint m.kin", 1);
+        assert_eq!(answer["hidden_deadlocks"][0]["products"]["count"], stuck, "{answer}");
+    }
+}
+
+#[test]
 fn a_constraint_is_spelled_as_a_guard_is() {
     let text = "features A, `B 2` where A implies `B 2`  machine M { state S { when `B 2` } }";
     let desk = Desk::with(&[("m.kin", text)]);

@@ -72,13 +72,6 @@ fn not(condition: Expr) -> Expr {
     Expr::unary(UnaryOp::Not, condition)
 }
 
-fn conjuncts(guard: &Expr) -> Vec<&Expr> {
-    match &guard.kind {
-        ExprKind::Binary(BinaryOp::And, left, right) => [conjuncts(left), conjuncts(right)].concat(),
-        _ => vec![guard],
-    }
-}
-
 fn gcd(a: i32, b: i32) -> i32 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
@@ -190,7 +183,7 @@ impl Model {
                     (_, false) => ready.push(less(&Expr::constant(0, edge.span), &query(ChannelQuery::Length))),
                 }
             }
-            let awaited = edge.guard.iter().flat_map(conjuncts).filter(|part| !part.contains(is_shared));
+            let awaited = edge.guard.iter().flat_map(Expr::conjuncts).filter(|part| !part.contains(is_shared));
             let bounds = delays.get(&(machine, location, position)).map(|Delay { earliest, latest }| {
                 let Some(latest) = latest else { return [outside(earliest), outside(earliest)] };
                 let either = |yes: &Expr, no: &Expr| Expr::conditional(less(latest, earliest), yes.clone(), no.clone());

@@ -47,7 +47,8 @@ pub enum Mark {
     Start,
 }
 
-/// Enabled when no edge that it yields to is, its guard holds, and its action can run; tested in that order.
+/// Enabled when no edge that it yields to is, its guard holds, and its action can run; tested in that order,
+/// except for a [late part of the guard](Edge::guard_parts).
 #[derive(Clone, Debug)]
 pub struct Edge {
     /// Positions of earlier edges of the same location: this is `else`, an escape or an ordered choice.
@@ -166,6 +167,20 @@ impl Edge {
             chance: None,
             costs: Vec::new(),
             span,
+        }
+    }
+
+    /// The conditions to test before the action, and after it. A receive that matches values puts off its guard from
+    /// the first conjunct that may fault, so that a value which was never sent causes no fault.
+    pub fn guard_parts(&self) -> [Vec<&Expr>; 2] {
+        let matches = |patterns: &[Pattern]| patterns.iter().any(|it| matches!(it, Pattern::Match(_)));
+        match (&self.guard, &self.action) {
+            (Some(guard), Action::Receive { patterns, .. }) if matches(patterns) => {
+                let mut early = guard.conjuncts();
+                let late = early.split_off(early.iter().take_while(|part| !part.may_fault()).count());
+                [early, late]
+            }
+            (guard, _) => [guard.iter().collect(), Vec::new()],
         }
     }
 

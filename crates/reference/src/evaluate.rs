@@ -27,6 +27,10 @@ impl<'a> View<'a> {
         Ok(self.value(expr)? != 0)
     }
 
+    pub fn all_hold(self, conditions: &[&Expr]) -> Result<bool, Fault> {
+        conditions.iter().try_fold(true, |holds, condition| Ok(holds && self.holds(condition)?))
+    }
+
     pub fn allows(self, guard: &Option<Expr>) -> Result<bool, Fault> {
         guard.as_ref().map_or(Ok(true), |guard| self.holds(guard))
     }

@@ -70,7 +70,8 @@ impl<'a> View<'a> {
     }
 
     fn test(self, first: Move, edge: &Edge, is_free: bool) -> Result<Vec<Attempt>, Fault> {
-        if is_free && !self.is_provided()? || !self.allows(&edge.guard)? {
+        let [early, late] = edge.guard_parts();
+        if is_free && !self.is_provided()? || !self.all_hold(&early)? {
             return Ok(Vec::new());
         }
         let can_run = match &edge.action {
@@ -78,7 +79,7 @@ impl<'a> View<'a> {
             Action::Join(_) => false,
             Action::Exit => first.process + 1 == self.state.processes.len(),
             Action::Receive { channel, patterns, selection, .. } => {
-                self.find(self.channel(channel)?.0, patterns, *selection)?.is_some()
+                self.find(self.channel(channel)?.0, patterns, *selection)?.is_some() && self.all_hold(&late)?
             }
             Action::Send { channel, .. } => match self.channel(channel)? {
                 (channel, ty) if ty.capacity > 0 => self.state.channels[channel].messages.len() < ty.capacity as usize,
@@ -105,12 +106,14 @@ impl<'a> View<'a> {
             let (other, mut taken) = (View { process: Some(process), ..self }, Vec::new());
             for (receive, edge) in other.edges() {
                 let Action::Receive { channel, patterns, .. } = &edge.action else { continue };
+                let [early, late] = edge.guard_parts();
                 // A fault in these tests is the receiver's own, and is found when it is its turn.
                 let listens = !edge.yields_to.iter().any(|earlier| taken.contains(earlier))
                     && other.is_provided() == Ok(true)
-                    && other.allows(&edge.guard) == Ok(true)
+                    && other.all_hold(&early) == Ok(true)
                     && other.channel(channel).is_ok_and(|(channel, _)| channel == offered_on);
                 let matches = if listens { other.matches(patterns, message) } else { Ok(false) };
+                let matches = if matches == Ok(true) { other.all_hold(&late) } else { matches };
                 if matches != Ok(false) {
                     taken.push(receive.edge);
                     handshakes.push(Attempt { first, receiver: Some(receive), faults: matches.is_err() });

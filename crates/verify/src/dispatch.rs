@@ -89,6 +89,12 @@ fn by_value<S: Sets>(expr: &Expr, products: S::Set, sets: &mut S) -> Option<Vec<
     Some(merged.into_iter().collect())
 }
 
+/// As [`satisfying`], but slower, and also for arithmetic on attributes.
+pub(crate) fn satisfying_by_value<S: Sets>(expr: &Expr, sets: &mut S) -> Option<S::Set> {
+    let parts = by_value(expr, sets.all(), sets)?;
+    Some(parts.into_iter().filter(|part| part.0 != 0).fold(S::EMPTY, |all, part| sets.or(all, part.1)))
+}
+
 /// The products that a property is about.
 pub fn scope<S: Sets>(model: &Model, property: &Property, sets: &mut S) -> Result<S::Set, Diagnostic> {
     let Some(scope) = &property.scope else { return Ok(sets.all()) };
@@ -99,9 +105,8 @@ pub fn scope<S: Sets>(model: &Model, property: &Property, sets: &mut S) -> Resul
         "use only features and attributes, and divide by no zero"
     };
     (!is_ignored)
-        .then(|| by_value(scope, sets.all(), sets))
+        .then(|| satisfying_by_value(scope, sets))
         .flatten()
-        .map(|parts| parts.into_iter().filter(|part| part.0 != 0).fold(S::EMPTY, |all, part| sets.or(all, part.1)))
         .ok_or_else(|| Diagnostic::error("this scope names no set of products").label(scope.span, "here").help(help))
 }
 

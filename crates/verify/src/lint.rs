@@ -4,7 +4,7 @@
 
 use indexmap::IndexMap;
 use kindred_model::{
-    Action, BinaryOp, Edge, Expr, ExprKind, FeatureId, Initial, LocationId, MachineId, Mark, Model, Presentation,
+    Action, Edge, Expr, ExprKind, FeatureId, Initial, LocationId, MachineId, Mark, Model, Presentation,
 };
 use kindred_products::Sets;
 use kindred_semantics::{Move, Purpose, Record, Stepper};
@@ -12,7 +12,7 @@ use kindred_source::{Budget, Diagnostic, Limit, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::check::Settings;
-use crate::dispatch::{satisfying, satisfying_with};
+use crate::dispatch::{satisfying, satisfying_by_value, satisfying_with};
 use crate::goal::Goals;
 use crate::halt::{Compiler, trust};
 use crate::search::Search;
@@ -98,13 +98,6 @@ pub fn lint<S: Sets>(
     })
 }
 
-fn conjuncts(guard: &Expr) -> Vec<&Expr> {
-    match &guard.kind {
-        ExprKind::Binary(BinaryOp::And, left, right) => [conjuncts(left), conjuncts(right)].concat(),
-        _ => vec![guard],
-    }
-}
-
 fn features(expr: &Expr) -> Vec<FeatureId> {
     let mut found = Vec::new();
     expr.walk(&mut |expr| found.extend(if let ExprKind::Feature(feature) = expr.kind { Some(feature) } else { None }));
@@ -135,9 +128,12 @@ impl<'m, S: Sets> Linter<'m, S> {
     fn new(model: &'m Model, mut sets: S) -> Self {
         let mut having = FxHashMap::default();
         for edge in locations(model).flat_map(|location| edges(model, location)) {
-            for part in edge.of(model).guard.iter().flat_map(conjuncts) {
+            for part in edge.of(model).guard.iter().flat_map(Expr::conjuncts) {
                 let is_presence = model.presentation == Presentation::Transitions || !features(part).is_empty();
-                if let Some(products) = satisfying(part, &mut sets).filter(|_| is_presence) {
+                let is_fixed = || !part.contains(|kind| matches!(kind, ExprKind::Read(_) | ExprKind::Remote(..)));
+                let products =
+                    satisfying(part, &mut sets).or_else(|| is_fixed().then(|| satisfying_by_value(part, &mut sets))?);
+                if let Some(products) = products.filter(|_| is_presence) {
                     let known = having.entry(edge).or_insert(products);
                     *known = sets.and(*known, products);
                 }

@@ -8,7 +8,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{CountedTime, Waiting, Watched, both, conjuncts, less, not};
+use super::{CountedTime, Waiting, Watched, both, less, not};
 use crate::{Edge, Effect, Expr, ExprKind, Initial, LocationId, Model, Place, Type, UnaryOp, Variable, VariableId};
 
 impl CountedTime {
@@ -81,7 +81,7 @@ impl Model {
 
         let (mut untimed, mut deadlines) = (Vec::new(), Vec::<Option<Deadline>>::new());
         for edge in &time.edges {
-            let parts = conjuncts(&edge.ready);
+            let parts = edge.ready.conjuncts();
             let expiries = parts.iter().filter_map(|part| time.expired(part)).map(|left| (timers[&left], read(left)));
             let delay = edge.bounds.iter().map(|[_, latest]| (time.clocks[&edge.machine], latest.clone()));
             let mut own = delay.chain(expiries);

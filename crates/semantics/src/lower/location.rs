@@ -24,8 +24,11 @@ impl Default for Allowance {
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn guard(&mut self, edge: &Edge) -> Value {
-        edge.guard.as_ref().map_or(true.into(), |guard| self.untimed_part(guard))
+    /// The guard and what the action needs, in the order in which they are tested.
+    pub(super) fn with_guard(&mut self, edge: &Edge, can_act: impl FnOnce(&mut Self) -> Value) -> Value {
+        let [early, late] = edge.guard_parts();
+        let early = early.into_iter().map(|part| self.untimed_part(part)).reduce(Value::and).unwrap_or(true.into());
+        late.into_iter().fold(early.and(can_act(self)), |earlier, part| earlier.and(self.untimed_part(part)))
     }
 
     pub(super) fn provided(&mut self) -> Value {
@@ -52,20 +55,20 @@ impl Lowering<'_, '_> {
 
     /// `partnered`, if given, stands in for the search for a receiver.
     fn readiness(&mut self, edge: &Edge, partnered: Option<bool>) -> Value {
-        self.guard(edge).and(match &edge.action {
+        self.with_guard(edge, |this| match &edge.action {
             Action::Internal | Action::Join(_) => true.into(),
             Action::Exit => {
-                let above = self.scope.instance.map_or(0, |instance| self.layout.instances[instance].process + 1);
-                if above < self.layout.slots.len() { self.counter(above).not() } else { true.into() }
+                let above = this.scope.instance.map_or(0, |instance| this.layout.instances[instance].process + 1);
+                if above < this.layout.slots.len() { this.counter(above).not() } else { true.into() }
             }
             Action::Send { channel, values, .. } => {
-                self.on_channel(channel, Some(values.len()), |this, queue| match partnered {
+                this.on_channel(channel, Some(values.len()), |this, queue| match partnered {
                     _ if !queue.is_rendezvous() => queue.has_room(),
                     Some(partnered) => partnered.into(),
                     None => this.has_partner(queue, values),
                 })
             }
-            Action::Receive { channel, patterns, selection, .. } => self.can_receive(channel, patterns, *selection),
+            Action::Receive { channel, patterns, selection, .. } => this.can_receive(channel, patterns, *selection),
         })
     }
 

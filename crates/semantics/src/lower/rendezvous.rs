@@ -64,8 +64,9 @@ impl Lowering<'_, '_> {
         let edge = self.edge(origin);
         match &edge.action {
             Action::Receive { channel, patterns, .. } if patterns.len() == values.len() => {
-                let is_same = self.value(channel).equals(id.clone());
-                self.guard(edge).and(is_same).and(self.matches(patterns, |field| values[field].clone()))
+                self.with_guard(edge, |this| {
+                    this.value(channel).equals(id.clone()).and(this.matches(patterns, |field| values[field].clone()))
+                })
             }
             _ => false.into(),
         }

@@ -4,7 +4,7 @@ use kindred_model::{Expr, ExprKind, Property};
 use kindred_source::{Sources, Span};
 
 use super::term::Term;
-use super::{Lowered, Lowerer, Setting};
+use super::{Lowered, Lowerer, Meaning, Setting};
 use crate::kin::{error, lexer, parse, syntax};
 use crate::prism;
 use crate::temporal::{Conditions, Logic, is_query, parse_query, parse_requirement};
@@ -30,7 +30,8 @@ impl Lowerer {
             let (word, opens) = (pair[0].text, matches!(pair[1].text, "[" | "("));
             let is_quantifier =
                 ["AG", "AF", "AX", "EG", "EF", "EX"].contains(&word) || opens && matches!(word, "A" | "E");
-            is_quantifier && self.find(word).is_none()
+            // A feature has no elements and no arguments.
+            is_quantifier && self.find(word).is_none_or(|(meaning, _)| opens && matches!(meaning, Meaning::Feature))
         };
         Ok(if tokens.windows(2).any(quantifies) { Logic::Ctl } else { Logic::Ltl })
     }

@@ -31,18 +31,9 @@ fn size(expr: &Expr) -> usize {
     size
 }
 
-fn may_fault(expr: &Expr) -> bool {
-    expr.contains(|kind| match kind {
-        ExprKind::Read(place) | ExprKind::Remote(_, place) => !place.indices.is_empty(),
-        ExprKind::Fit(..) | ExprKind::Channel(..) => true,
-        ExprKind::Binary(op, ..) => matches!(op, BinaryOp::Divide | BinaryOp::Remainder),
-        _ => false,
-    })
-}
-
 /// A search does not evaluate what is only shown. This effect lets it see the faults, and cannot otherwise fail.
 pub(super) fn evaluation(shown: &Expr) -> Option<Effect> {
-    may_fault(shown).then(|| Effect::Assert(Expr::binary(BinaryOp::Equal, shown.clone(), shown.clone())))
+    shown.may_fault().then(|| Effect::Assert(Expr::binary(BinaryOp::Equal, shown.clone(), shown.clone())))
 }
 
 impl Lowerer {
@@ -114,7 +105,7 @@ impl Lowerer {
     }
 
     /// Makes an input edge refuse the values that one of these takes.
-    fn leave_to(&self, rivals: &[Edge], edge: &mut Edge) -> Lowered<()> {
+    fn leave_to<'e>(&self, rivals: impl IntoIterator<Item = &'e Edge>, edge: &mut Edge) -> Lowered<()> {
         let Some(label) = &edge.label else { return Ok(()) };
         let mut takers = Vec::new();
         for rival in rivals {
@@ -197,6 +188,13 @@ impl Lowerer {
                 }
                 edge.yields_to.sort_unstable();
                 edge.yields_to.dedup();
+                let input = edge.label.as_ref().filter(|_| self.is_input(edge)).map(|label| label.action);
+                let takes_same =
+                    |rival: &mut usize| earlier[*rival].label.as_ref().is_some_and(|it| Some(it.action) == input);
+                let same = Vec::from_iter(edge.yields_to.extract_if(.., takes_same).map(|rival| &earlier[rival]));
+                if !same.is_empty() {
+                    self.leave_to(same, edge)?;
+                }
             }
         }
         Ok(())
