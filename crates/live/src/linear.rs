@@ -78,6 +78,13 @@ mod tests {
     }
 
     #[test]
+    fn what_is_moved_from_one_total_to_another_cancels() {
+        let [a, b] = [0, 1].map(|id| Term::Symbol(Symbol { id, ty: Type::INT, is_tag: false }));
+        let balance = Term::from(100).binary(Subtract, a.clone()).binary(Subtract, b.clone());
+        assert_eq!(balance.binary(Add, a.binary(Add, b)).equals(100.into()), Term::TRUE);
+    }
+
+    #[test]
     fn a_comparison_keeps_its_truth() {
         let (mut rng, mut cancellations) = (fastrand::Rng::with_seed(0), 0);
         for _ in 0..20_000 {

@@ -81,18 +81,6 @@ fn what_a_system_says_at_the_very_end_is_judged() {
 }
 
 #[test]
-fn sums_that_cancel_prove_a_transition_unreachable() {
-    let model = "input pay(amount: int)  output alarm
-        machine Account {
-            var balance: int = 100, paid: int
-            state Open { on pay(a) if a > 0 && a <= balance { balance -= a; paid += a }  when balance + paid != 100 -> Broken }
-            state Broken { emit alarm -> Open }
-        }";
-    let desk = Desk::with(&[("m.kin", model), ("sut.sh", MUTE)]);
-    assert_eq!(desk.json("test run m.kin --sut 'sh sut.sh' --max-steps 10", 0)["steps"], 10);
-}
-
-#[test]
 fn a_command_that_cannot_be_run_is_no_verdict() {
     let desk = Desk::with(&[("echo.kin", ECHO)]);
     desk.run("test run echo.kin --sut no-such-program", 2).says("cannot be run").says("no-such-program");

@@ -17,6 +17,8 @@ const MAX_GATES: usize = 400_000;
 const MAX_CONFLICTS: u64 = 10_000;
 /// A conflict costs more in a larger circuit.
 const MAX_CONFLICTS_TIMES_GATES: u64 = 100_000_000;
+/// About as many take as long as a step of a search.
+const PROPAGATIONS_FOR_A_STEP: u64 = 20;
 /// For each wish.
 const WISH_CONFLICTS: u64 = 100;
 const MOST_WISHES: usize = 40;
@@ -240,7 +242,7 @@ impl Solver<'_> {
                 true => Answer::Unknown,
                 false => self.solve_circuit(&mut blaster, constraints, values, wants_variety),
             };
-            self.work += blaster.circuit.gates as u64 / 4 + blaster.circuit.sat.work() / 100;
+            self.work += blaster.circuit.gates as u64 / 4 + blaster.circuit.sat.work() / PROPAGATIONS_FOR_A_STEP;
             if answer != Answer::Impossible || !blaster.is_rough && enough.is_some_and(|enough| enough <= width) {
                 return answer;
             }
