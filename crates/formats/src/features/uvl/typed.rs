@@ -173,25 +173,21 @@ fn measured(expr: &Expr) -> Option<&Expr> {
 }
 
 impl<'a> Names<'a> {
-    /// There are none unless `expr` only compares one typed feature, or its length, with constants.
+    /// There are none unless `expr` is about the value of one typed feature alone.
     fn bounds(&mut self, expr: &Expr) -> Option<Bounds> {
+        self.stated_bounds(expr).or_else(|| Some(Bounds { name: self.sole_subject(expr)?, ..Bounds::default() }))
+    }
+
+    fn stated_bounds(&mut self, expr: &Expr) -> Option<Bounds> {
         if let Some((left, relation, right)) = expr.as_comparison() {
-            let as_feature = |side: &Expr| match &measured(side).unwrap_or(side).node {
+            let as_feature = |side: &Expr| match &side.node {
                 Node::Name(path) if self.variable(path).is_some() => Some(self.full_name(path)),
                 _ => None,
             };
             let is_left = as_feature(left).is_some();
             let (name, other) = if is_left { (as_feature(left)?, right) } else { (as_feature(right)?, left) };
-            let constant = match lower(other, Role::Value, self).ok()? {
-                Meaning::Number(number) if measured(left).or(measured(right)).is_some() => {
-                    return number.as_constant().map(|_| Bounds { name, ..Bounds::default() });
-                }
-                Meaning::Number(number) => number.as_constant()?,
-                Meaning::Text(_) if matches!(other.node, Node::Text(_)) => {
-                    return Some(Bounds { name, ..Bounds::default() });
-                }
-                _ => return None,
-            };
+            let Meaning::Number(number) = lower(other, Role::Value, self).ok()? else { return None };
+            let constant = number.as_constant()?;
             let (min, max) = match (relation, is_left) {
                 (Relation::Equal, _) => (Some(constant.ceil()), Some(constant.floor())),
                 (Relation::Unequal, _) => (None, None),
@@ -209,7 +205,7 @@ impl<'a> Names<'a> {
         }
         let is_and = expr.is_chain_of(Operator::And);
         if !is_and && !expr.is_chain_of(Operator::Or) {
-            return self.sole_subject(expr).map(|name| Bounds { name, ..Bounds::default() });
+            return None;
         }
         let first = self.bounds(&expr.operands[0])?;
         expr.operands[1..].iter().try_fold(first, |all, operand| {
@@ -218,15 +214,20 @@ impl<'a> Names<'a> {
         })
     }
 
-    /// The typed feature, if `expr` is nothing but connectives over comparisons of it with constants.
-    fn sole_subject(&mut self, expr: &Expr) -> Option<String> {
-        if expr.as_comparison().is_some() {
-            return self.bounds(expr).map(|bounds| bounds.name);
+    /// The typed feature, if `expr` names nothing but its value.
+    fn sole_subject(&self, expr: &Expr) -> Option<String> {
+        let (mut subject, mut open) = (None, vec![(expr, Role::Condition)]);
+        while let Some((expr, role)) = open.pop() {
+            if let Node::Name(path) = &expr.node {
+                let name = self.variable(path).filter(|_| role == Role::Value).map(|_| self.full_name(path))?;
+                if *subject.get_or_insert_with(|| name.clone()) != name {
+                    return None;
+                }
+            }
+            let role = if expr.as_comparison().is_some() { Role::Value } else { role };
+            open.extend(expr.operands.iter().map(|operand| (operand, role)));
         }
-        let (first, others) =
-            expr.operands.split_first().filter(|_| matches!(expr.node, Node::Not | Node::Chain(_)))?;
-        let name = self.sole_subject(first)?;
-        others.iter().all(|other| self.sole_subject(other).as_ref() == Some(&name)).then_some(name)
+        subject
     }
 
     fn is_counted(&self, feature: &Declared) -> bool {
