@@ -173,6 +173,35 @@ fn what_could_see_an_absent_clone_is_refused() {
 }
 
 #[test]
+fn so_is_a_query_that_counts_steps_and_the_others_ignore_absent_clones() {
+    let model = |copies: &str| {
+        format!(
+            r#"features "m.tvl"  cost waiting = 1  cost work  var done: bool
+            machine M[{copies}] {{ state S {{ step costs work(2) weight 1 {{ done = true }} -> T weight 3 -> T }} final state T }}"#
+        )
+    };
+    let tvl = "root Root group allOf { Probe [1..2] }";
+    let desk = Desk::with(&[("m.kin", &model("card(Probe)")), ("one.kin", &model("1")), ("m.tvl", tvl)]);
+    for query in [
+        "P>=0.25 [ F<=1 done ]",
+        "Pmin=? [ X done ]",
+        "Tmax=? [ F done ]",
+        r#"R{"waiting"}max=? [ F done ]"#,
+        r#"R{"work"}min=? [ C<=1 ]"#,
+        "filter(count, done)",
+    ] {
+        desk.run(&format!("check m.kin --query '{query}'"), 2).says("absent clone");
+    }
+    for query in ["Pmin=? [ F done ]", r#"R{"work"}max=? [ F M[0].T ]"#, r#"Pmax=? [ F{"work"}<=2 done ]"#] {
+        let [family, alone] = ["m.kin", "one.kin"].map(|file| {
+            let answer = desk.json(&format!(r#"check {file} --exact --products '!"Probe[2]"' --query '{query}'"#), 0);
+            answer["results"][0]["values"][0]["exact"].as_str().unwrap().to_owned()
+        });
+        assert_eq!(family, alone, "{query}");
+    }
+}
+
+#[test]
 fn so_is_a_strong_comparison_and_a_replay() {
     let text = "features \"m.tvl\" output ping machine M[card(Probe)] { final state S { emit ping } }";
     let desk = Desk::with(&[("m.kin", text), ("m.tvl", TVL)]);
