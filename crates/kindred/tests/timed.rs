@@ -227,6 +227,9 @@ fn the_integers_on_the_way_to_a_real_can_fault() {
         ("d = i imply v[i]", "d = z imply v[i]"),
         ("d = sum (k : int[0,3]) all[k]", "d = sum (k : int[0,2]) all[k]"),
         ("d = half(i)", "d = half(z)"),
+        ("d = i / (2 ** 0 - 1)", "d = i / 2 ** 0"),
+        ("d = (forall (k : int[0,1]) k < i) ? v[i] : 0", "d = (exists (k : int[0,1]) k > i) ? v[i] : 0"),
+        ("x > v[i]", "x > v[z]"),
     ] {
         for (update, status) in [(faulty, 1), (sound, 0)] {
             desk(&automaton(declarations, "", ["", update], &[])).run("check m.xml --assertions", status);
@@ -237,8 +240,13 @@ fn the_integers_on_the_way_to_a_real_can_fault() {
 #[test]
 fn a_value_that_nothing_uses_can_fault() {
     let declarations = "int i = 5, z, v[3]; bool ignore(int &n) { return true; } int get(int at) { return v[at]; }
-        bool peek(int at) { get(at); return true; }";
-    for call in ["ignore(v[AT])", "get(AT) == 0", "peek(AT)", "get(AT) || true"] {
+        bool peek(int at) { get(at); return true; }
+        bool weigh(double w) { return true; }  bool copy(int at) { double w = v[at]; return true; }
+        double real(int at) { return v[at]; }  bool peek_real(int at) { real(at); return true; }
+        typedef struct { int a, b; } Pair;
+        Pair pair(int at) { Pair both = { 1, v[at] }; return both; }  bool peek_pair(int at) { pair(at); return true; }";
+    let reals = ["weigh(v[AT])", "copy(AT)", "peek_real(AT)", "peek_pair(AT)", "forall (k : int[0,1]) copy(AT)"];
+    for call in ["ignore(v[AT])", "get(AT) == 0", "peek(AT)", "get(AT) || true"].into_iter().chain(reals) {
         for (index, status) in [("i", 1), ("3", 1), ("z", 0)] {
             let call = call.replace("AT", index);
             for parts in [[&*call, ""], ["", &call]] {
@@ -434,6 +442,29 @@ fn steps_into_one_atomic_loop_keep_their_own_guards() {
             let answer = Desk::with(&[("m.kin", &model.replace('9', last))]).json("check m.kin", 0);
             assert_eq!([&answer["results"][1]["min"], &answer["results"][1]["max"]], [1, 4], "{model}");
         }
+    }
+}
+
+#[test]
+fn a_fault_in_a_bound_counts_if_the_clocks_pass_what_comes_before_it() {
+    for (guard, status) in [
+        ("x >= late[i]", 1),
+        ("x > 8 / z + 5", 1),
+        ("all[i] > 5", 1),
+        ("x > 2 && x >= late[i] && x > 5", 1),
+        ("x > 5 && x >= late[i]", 0),
+        ("x >= late[z] && x >= late[i]", 0),
+    ] {
+        let model = automaton("int i = 5, z, late[2] = {9, 9}; clock all[3];", "x <= 3", [guard, ""], &[]);
+        desk(&model).run("check m.xml --assertions", status);
+    }
+    for (buffer, sent, status) in [("", 2, 1), (" buffer 1", 2, 1), ("", 1, 0), (" buffer 1", 1, 0)] {
+        let model = format!(
+            "channel c(0..9){buffer}  var x: clock  var late: [2] 0..9 = 9
+            machine A {{ state S {{ send c({sent}) -> T }} state T }}
+            machine B {{ state S invariant x <= 3 {{ receive c(n) if x >= late[n] }} }}"
+        );
+        Desk::with(&[("m.kin", &model)]).run("check m.kin --assertions", status);
     }
 }
 

@@ -12,8 +12,15 @@ use crate::value::Value;
 
 /// Writes the notes of one record.
 pub(super) struct Notes<'b> {
-    pub block: &'b mut Block,
-    pub count: u32,
+    block: &'b mut Block,
+    count: u32,
+    may_have_faulted: bool,
+}
+
+impl<'b> Notes<'b> {
+    pub fn new(block: &'b mut Block) -> Self {
+        Self { block, count: 0, may_have_faulted: false }
+    }
 }
 
 /// A test, and what its integer parts say about it.
@@ -122,8 +129,17 @@ impl Lowering<'_, '_> {
     /// A value that could fault is evaluated only where the text reaches it.
     fn reached(&mut self, notes: &mut Notes, value: Value, is_reached: &Value) -> Value {
         let idle = value.range.min.into();
+        notes.may_have_faulted |= value.is_fallible;
         let value = if value.is_fallible { Value::conditional(is_reached.clone(), value, idle) } else { value };
         self.bind(notes.block, value)
+    }
+
+    /// A fault leaves made-up values, so the tests from there on must not decide whether it is reached.
+    fn until_fault(&mut self, notes: &mut Notes, test: Test) -> Test {
+        if !notes.may_have_faulted {
+            return test;
+        }
+        Test::Any(vec![Test::Truth(self.note(notes, Value::faulted())), test])
     }
 
     fn junction(&mut self, notes: &mut Notes, parts: &[(&Expr, bool)], is_all: bool, is_reached: Value) -> Lowered {
@@ -162,13 +178,14 @@ impl Lowering<'_, '_> {
                 let mut sum = Linear { added: Vec::new(), subtracted: Vec::new(), rest: 0.into() };
                 self.add_terms(left, true, &mut sum);
                 self.add_terms(right, false, &mut sum);
-                self.comparison(notes, sum, (*op, is_positive), &is_reached, expr.span)
+                let test = self.comparison(notes, sum, (*op, is_positive), &is_reached, expr.span);
+                self.until_fault(notes, test)
             }
             _ => {
                 let value = self.value(expr);
                 let truth = self.reached(notes, if is_positive { value.truth() } else { value.not() }, &is_reached);
                 let test = Test::Truth(self.note(notes, truth.clone()));
-                return Lowered { test, may_fail: truth.clone().not(), may_hold: truth };
+                return Lowered { test: self.until_fault(notes, test), may_fail: truth.clone().not(), may_hold: truth };
             }
         };
         Lowered { test, may_hold: true.into(), may_fail: true.into() }

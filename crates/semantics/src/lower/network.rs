@@ -62,7 +62,7 @@ impl Lowering<'_, '_> {
     pub(super) fn begin(&mut self, path: &mut Path) -> Block {
         let mut block = Block(vec![Statement::Begin]);
         if self.is_network {
-            self.note_guards(&mut Notes { block: &mut block, count: 0 }, path);
+            self.note_guards(&mut Notes::new(&mut block), path);
         }
         block
     }
@@ -105,7 +105,7 @@ impl Lowering<'_, '_> {
         self.joins.push(routine);
 
         let (mut block, mut path) = (Block(vec![Statement::Begin]), path.clone());
-        let (mut notes, port) = (Notes { block: &mut block, count: 0 }, self.value(port));
+        let (mut notes, port) = (Notes::new(&mut block), self.value(port));
         self.require_no_clock_if_urgent(origin, &port);
         self.note_guards(&mut notes, &mut path);
         path.operand = Some(self.note(&mut notes, port));
@@ -190,7 +190,7 @@ impl Lowering<'_, '_> {
         let mut path = Path::to(Then::Stop);
         self.deferrable(&path.clone(), |this| {
             let (mut block, mut bounds) = (Block(vec![Statement::Begin]), Vec::new());
-            path.test = this.whole_test(&mut Notes { block: &mut block, count: 0 }, invariant);
+            path.test = this.whole_test(&mut Notes::new(&mut block), invariant);
             let can_hinder = this.model.network.as_ref().is_some_and(|network| network.has_priorities());
             path.test.comparisons(can_hinder, &mut this.compiled.clock_use.compared[process][location]);
             if block.0.len() == 1 && path.test.gather(&[], &mut bounds) {
@@ -207,7 +207,7 @@ impl Lowering<'_, '_> {
         let untimed = self.untimed_part(condition).split_presence(&mut path.presence);
         self.deferrable(&path.clone(), |this| {
             let (mut body, mut found) = (Block(vec![Statement::Begin]), path.clone());
-            let mut notes = Notes { block: &mut body, count: 0 };
+            let mut notes = Notes::new(&mut body);
             found.test = this.timed_part(&mut notes, condition);
             if let Some(expr) = value {
                 let value =

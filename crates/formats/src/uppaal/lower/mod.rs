@@ -92,8 +92,8 @@ pub struct Lowerer {
     /// Variables that hold nothing between steps: those in use, and the others.
     temporaries: Vec<VariableId>,
     spare: Vec<VariableId>,
-    /// Whether nothing may be changed, so that even calls with loops must become expressions.
-    is_in_condition: bool,
+    /// In a condition: the number of frames around it. Nothing may change, so even calls with loops become expressions.
+    condition_depth: Option<usize>,
     is_in_invariant: bool,
     is_in_query: bool,
     /// The last label or name that was given out.

@@ -35,9 +35,9 @@ impl Lowerer {
         self.whole_part(term).map(drop)
     }
 
-    /// Makes an update evaluate the value, so that a fault in it shows.
+    /// Makes an update or a function evaluate the value, so that a fault in it shows.
     pub fn evaluated(&mut self, value: Expr) -> Lowered<Expr> {
-        let (span, is_spared) = (value.span, self.is_in_condition || value.as_constant().is_some());
+        let (span, is_spared) = (value.span, !self.can_run_statements() || value.as_constant().is_some());
         if is_spared { Ok(value) } else { self.temporary(Some(value), span)?.read(span) }
     }
 
@@ -56,17 +56,17 @@ impl Lowerer {
                 self.whole_choice(left, arms, span)?.map(|value| not(not(value)))
             }
             TermKind::Binary(op, left, right) => match self.whole_part(left)?.zip(self.whole_part(right)?) {
-                Some((left, right)) if *op != Operator::Power => Some(self.combined(*op, left, right, span)?),
-                _ => None,
+                // A power that is no constant integer may be a real.
+                Some((left, right)) if *op == Operator::Power => self.combined(*op, left, right, span).ok(),
+                Some((left, right)) => Some(self.combined(*op, left, right, span)?),
+                None => None,
             },
             TermKind::Conditional(test, yes, no) => self.whole_choice(test, [yes, no], span)?,
-            TermKind::Fold(op, binding, body) if *op == BinaryOp::Add => {
-                let parts = self.for_each(binding, |this| this.whole_part(body))?;
-                parts.into_iter().collect::<Option<_>>().and_then(|parts| joined(*op, parts))
-            }
-            TermKind::Fold(_, binding, body) => {
-                self.without_effects(span, |this| this.for_each(binding, |this| this.unobserved(body)))?;
-                None
+            TermKind::Fold(op, binding, body) => {
+                let each = |this: &mut Self| this.for_each(binding, |this| this.whole_part(body));
+                let parts = if *op == BinaryOp::Add { each(self) } else { self.without_effects(span, each) }?;
+                let last = Some(Expr::constant((*op == BinaryOp::And).into(), span));
+                parts.into_iter().chain([last]).collect::<Option<_>>().and_then(|parts| joined(*op, parts))
             }
             // Outside updates and functions, nothing may change.
             TermKind::Call(..) if self.frames.is_empty() => None,

@@ -145,7 +145,7 @@ impl Lowerer {
         let stays_code = Flow::any(&code, &mut |flow| match flow {
             Flow::Assign(place, _) => !own.contains(&place.variable),
             Flow::Assert(_) => true,
-            Flow::Loop(..) => !self.is_in_condition,
+            Flow::Loop(..) => self.condition_depth.is_none(),
             _ => false,
         });
         let result = result.unwrap_or(Reference::empty(Kind::Void));
@@ -153,9 +153,9 @@ impl Lowerer {
         let is_expression = match result.kind {
             Kind::Number(_) => true,
             // No expression would be left to show the faults of its integers.
-            Kind::Real => self.is_in_condition,
+            Kind::Real => !self.can_run_statements(),
             // Each field repeats the call, which is worth it only where no statement may run.
-            Kind::Struct(_) => self.is_in_condition && scalars.iter().all(|scalar| scalar.indices.is_empty()),
+            Kind::Struct(_) => !self.can_run_statements() && scalars.iter().all(|scalar| scalar.indices.is_empty()),
             _ => false,
         };
         if stays_code || !is_expression {

@@ -42,12 +42,17 @@ impl Lowerer {
     }
 
     pub fn without_effects<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
-        let outer = std::mem::replace(&mut self.is_in_condition, true);
+        let outer = self.condition_depth.replace(self.frames.len());
         let lowered = self.captured(lower);
-        self.is_in_condition = outer;
+        self.condition_depth = outer;
         let (value, code) = lowered?;
         let help = "assign, `assert`, or call a function that does, only in an update and outside its quantifiers";
         code.is_empty().then_some(value).ok_or_else(|| error(span, "this must not change anything", help))
+    }
+
+    /// Not in a condition, unless in a function that it calls.
+    pub fn can_run_statements(&self) -> bool {
+        self.condition_depth != Some(self.frames.len())
     }
 
     pub fn condition(&mut self, term: &Term) -> Lowered<Expr> {
@@ -241,12 +246,16 @@ impl Lowerer {
 
     /// Lowers a term for what it changes.
     pub fn run(&mut self, term: &Term) -> Lowered<()> {
+        use BinaryOp::*;
         match &term.kind {
             TermKind::Conditional(test, yes, no) => {
                 let test = self.value(test)?;
                 self.branch(test, |this| this.run(yes), |this| this.run(no))
             }
             TermKind::Assign(..) | TermKind::Step { .. } => self.assignment(term, false).map(drop),
+            TermKind::Binary(Operator::Plain(Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual), ..) => {
+                self.unobserved(term)
+            }
             _ => match self.reference(term)? {
                 result if matches!(result.kind, Kind::Number(_)) => self.discard(result.read(term.span)?),
                 result => self.discard(result.position(term.span)),
