@@ -141,6 +141,53 @@ fn a_numbered_else_leaves_an_input_the_values_that_its_rival_does_not_take() {
 }
 
 #[test]
+fn the_guard_of_a_receive_protects_its_channel_and_patterns() {
+    for receive in [
+        "jobs[0](== wanted[at]) if live[at]",
+        "jobs[at](1) if live[0] && at < 2",
+        "jobs[at](n) if live[at] && 8 / n > 1",
+        "jobs[at](n) if live[at] && (if n < 20 then 8 / n > 1 && n < 9 else false)",
+    ] {
+        for buffer in ["", " buffer 1"] {
+            let text = format!(
+                "channel jobs[2](0..9){buffer}  var at: 0..2 = 2, wanted: [2] 0..9, live: [3] bool = [true, true, false]
+                 machine Boss {{ state S {{ send jobs[0](1) -> Done }} final state Done }}
+                 machine Worker {{ final state S {{ receive {receive} }} }}"
+            );
+            Desk::with(&[("m.kin", &text)]).run("check m.kin --assertions", 0);
+        }
+    }
+}
+
+#[test]
+fn an_input_does_not_yield_to_a_rival_that_yields_itself() {
+    let model = |rival: &str, last: &str| {
+        let text = format!(
+            "features F  input coin(1..3)  input card  var got: bool
+             machine M {{ state S {{ on card if F  else(1) on coin({rival})  {last} on coin(_) {{ got = true }} }} }}
+             property never: always !got"
+        );
+        Desk::with(&[("m.kin", &text)])
+    };
+    for last in ["else", "else(2)"] {
+        let desk = model("_", last);
+        desk.run("convert m.kin -o again.kin", 0);
+        for file in ["m.kin", "again.kin"] {
+            assert_eq!(answers(&desk, file, 1), ["safety: false", "never: F"]);
+        }
+        model("1", last).run("check m.kin", 2).says("if it yields");
+    }
+    assert_eq!(answers(&model("1", "else(1, 2)"), "m.kin", 1), ["safety: false", "never: !F"]);
+}
+
+#[test]
+fn a_feature_called_r_leaves_named_rewards_alone() {
+    let desk = Desk::with(&[("m.kin", "features R  cost m  machine M { state A { step costs m(3) } }")]);
+    desk.run(r#"check m.kin --query 'R{"m"}>2 [ S ]'"#, 0);
+    desk.run(r#"check m.kin --query 'R{"m"}>4 [ S ]'"#, 1);
+}
+
+#[test]
 fn a_feature_can_have_the_name_of_a_quantifier() {
     let text = "features A, E  var x: 0..1  machine M { state S { when A { x = 1 } -> T  step } state T { step } }
                 property all: A[x == 0 U x == 1]  property some: E[x == 0 U x == 1]  property plain: always (A || x == 0)";

@@ -8,7 +8,7 @@
 
 use kindred_source::Span;
 
-use crate::{Chance, Cost, Expr, Label, LocationId, MachineId, Parameter, Pattern, Place, Selection};
+use crate::{Chance, Cost, Expr, ExprKind, Label, LocationId, MachineId, Parameter, Pattern, Place, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Machine {
@@ -59,6 +59,8 @@ pub struct Edge {
     /// The edge stands for one copy for each choice of their values.
     pub parameters: Vec<Parameter>,
     pub guard: Option<Expr>,
+    /// In the copy for one received value: how many conjuncts at the end of the guard [wait](Edge::guard_parts) for it.
+    pub late_conjuncts: usize,
     pub action: Action,
     /// With none, the edge is silent.
     pub label: Option<Label>,
@@ -159,6 +161,7 @@ impl Edge {
             yields_to: Vec::new(),
             parameters: Vec::new(),
             guard: None,
+            late_conjuncts: 0,
             action: Action::Internal,
             label: None,
             effects: Vec::new(),
@@ -170,18 +173,20 @@ impl Edge {
         }
     }
 
-    /// The conditions to test before the action, and after it. A receive that matches values puts off its guard from
-    /// the first conjunct that may fault, so that a value which was never sent causes no fault.
+    /// The conditions to test before the action, and after it. From its first use of a received value, a guard is put
+    /// off where it may fault, so that a value which was never sent causes no fault.
     pub fn guard_parts(&self) -> [Vec<&Expr>; 2] {
-        let matches = |patterns: &[Pattern]| patterns.iter().any(|it| matches!(it, Pattern::Match(_)));
-        match (&self.guard, &self.action) {
-            (Some(guard), Action::Receive { patterns, .. }) if matches(patterns) => {
-                let mut early = guard.conjuncts();
-                let late = early.split_off(early.iter().take_while(|part| !part.may_fault()).count());
-                [early, late]
-            }
-            (guard, _) => [guard.iter().collect(), Vec::new()],
-        }
+        let (Some(guard), Action::Receive { patterns, .. }) = (&self.guard, &self.action) else {
+            return [self.guard.iter().collect(), Vec::new()];
+        };
+        let position = |kind: &ExprKind| if let ExprKind::Parameter(position) = *kind { Some(position) } else { None };
+        let received: Vec<usize> =
+            patterns.iter().flat_map(Pattern::expressions).filter_map(|value| position(&value.kind)).collect();
+        let uses_message = |part: &&Expr| part.contains(|kind| position(kind).is_some_and(|it| received.contains(&it)));
+        let mut early = guard.conjuncts();
+        let first = early.iter().position(uses_message).unwrap_or(early.len().saturating_sub(self.late_conjuncts));
+        let late = early.split_off(first + early[first..].iter().take_while(|part| !part.may_fault()).count());
+        [early, late]
     }
 
     /// The expressions that it evaluates in a search.

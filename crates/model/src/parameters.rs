@@ -2,7 +2,7 @@
 
 use kindred_source::Diagnostic;
 
-use crate::{Edge, Expr, ExprKind, Location, Model, Type};
+use crate::{BinaryOp, Edge, Expr, ExprKind, Location, Model, Type};
 
 /// Past this many copies of edges, compiling them would take longer than most searches.
 const MAX_EDGES: usize = 200_000;
@@ -39,12 +39,22 @@ impl Edge {
             *value = parameter.ty.min.wrapping_add((choice % parameter.values()) as i32);
             choice /= parameter.values();
         }
-        for expr in edge.expressions_mut() {
+        let filled = |expr: &mut Expr| {
             expr.rewrite(&mut |expr| match expr.kind {
                 ExprKind::Parameter(position) => expr.kind = ExprKind::Constant(values[position]),
                 _ => expr.fold(),
             });
+        };
+        let [early, late] = self.guard_parts();
+        if !late.is_empty() {
+            let mut late: Vec<Expr> = late.into_iter().cloned().collect();
+            late.iter_mut().for_each(filled);
+            let late: Vec<&Expr> = late.iter().flat_map(Expr::conjuncts).collect();
+            edge.late_conjuncts = late.len();
+            // Joined from the left, only constants at the start are folded together, which leaves the count true.
+            edge.guard = early.into_iter().chain(late).cloned().reduce(|a, b| Expr::binary(BinaryOp::And, a, b));
         }
+        edge.expressions_mut().for_each(filled);
         edge
     }
 }

@@ -96,7 +96,7 @@ impl Lowerer {
             let parameters = self.model[action].parameters.iter();
             let arguments = parameters.map(|(name, ty)| parameter(&mut edge, name, *ty, span).expr).collect();
             edge.label = Some(Label { action, arguments });
-            let restricted = self.leave_to(&edges[..written], &mut edge);
+            let restricted = self.leave_to(&edges, 0..written, &mut edge);
             if self.noted(restricted).is_some() && edge.guard.as_ref().and_then(Expr::as_constant) != Some(0) {
                 edges.push(edge);
             }
@@ -105,10 +105,10 @@ impl Lowerer {
     }
 
     /// Makes an input edge refuse the values that one of these takes.
-    fn leave_to<'e>(&self, rivals: impl IntoIterator<Item = &'e Edge>, edge: &mut Edge) -> Lowered<()> {
+    fn leave_to(&self, edges: &[Edge], rivals: impl IntoIterator<Item = usize>, edge: &mut Edge) -> Lowered<()> {
         let Some(label) = &edge.label else { return Ok(()) };
         let mut takers = Vec::new();
-        for rival in rivals {
+        for (position, rival) in rivals.into_iter().map(|position| (position, &edges[position])) {
             let Some(theirs) = rival.label.as_ref().filter(|theirs| theirs.action == label.action) else { continue };
             let (mut given, mut tests) = (vec![None; rival.parameters.len()], Vec::new());
             for (wanted, ours) in theirs.arguments.iter().zip(&label.arguments) {
@@ -126,6 +126,18 @@ impl Lowerer {
                 let help = "let it store the input, and choose in the next state";
                 error(edge.span, message, "this needs to know", help).label(rival.span, "this has `for`")
             })?;
+            // Its guard says what it takes only where it does not yield.
+            if rival.yields_to.iter().any(|it| edge.yields_to.binary_search(it).is_err()) {
+                let tests_value = |guard: &Expr| guard.contains(|kind| matches!(kind, ExprKind::Parameter(_)));
+                if !tests.is_empty() || rival.guard.as_ref().is_some_and(tests_value) {
+                    let message = "`else` and `ignore others` cannot tell which values a transition takes if it yields";
+                    let help = "replace its `else(…)` by a guard";
+                    let error = error(edge.span, message, "this needs to know", help);
+                    return Err(error.label(rival.span, "this takes only some values, and yields to another action"));
+                }
+                edge.yields_to.insert(edge.yields_to.partition_point(|&it| it < position), position);
+                continue;
+            }
             let mut conditions = Vec::new();
             for (mut test, ours) in tests.into_iter().chain(rival.guard.clone().map(|guard| (guard, None))) {
                 test.rewrite(&mut |expr| {
@@ -174,7 +186,9 @@ impl Lowerer {
                 let help = "put it after the transitions that it yields to";
                 return Err(error(edge.span, "`else` follows nothing", "this is the state's first transition", help));
             }
-            Some(numbers) if numbers.is_empty() && self.is_input(edge) => self.leave_to(earlier, edge)?,
+            Some(numbers) if numbers.is_empty() && self.is_input(edge) => {
+                self.leave_to(earlier, 0..earlier.len(), edge)?
+            }
             Some(numbers) if numbers.is_empty() => {
                 edge.yields_to = (0..earlier.len()).filter(|&rival| !self.is_input(&earlier[rival])).collect();
                 self.spend(earlier.len(), edge.span)?;
@@ -191,9 +205,9 @@ impl Lowerer {
                 let input = edge.label.as_ref().filter(|_| self.is_input(edge)).map(|label| label.action);
                 let takes_same =
                     |rival: &mut usize| earlier[*rival].label.as_ref().is_some_and(|it| Some(it.action) == input);
-                let same = Vec::from_iter(edge.yields_to.extract_if(.., takes_same).map(|rival| &earlier[rival]));
+                let same = Vec::from_iter(edge.yields_to.extract_if(.., takes_same));
                 if !same.is_empty() {
-                    self.leave_to(same, edge)?;
+                    self.leave_to(earlier, same, edge)?;
                 }
             }
         }

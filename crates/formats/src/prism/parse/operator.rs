@@ -35,7 +35,7 @@ impl Parser<'_> {
         let [word, next, after] = [0, 1, 2].map(|more| self.ahead(distance + more).text);
         let is_foreign = matches!(self.dialect, Dialect::Foreign(_));
         match word {
-            _ if is_foreign && (next, after) != ("=", "?") && self.is_name(distance) => false,
+            _ if is_foreign && (next, after) != ("=", "?") && next != "{" && self.is_name(distance) => false,
             "filter" | "multi" | "quantile" => next == "(",
             "A" | "E" => next == "[" && !is_foreign,
             _ if !matches!(split(word).0, "P" | "R" | "S" | "T" | "LRA") => false,
