@@ -91,6 +91,10 @@ fn bridge_complaint(tracker: &Tracker, solver: &Solver, observed: &Observed) -> 
 
 /// Gives the output, or none once the system is idle.
 pub fn judge(tracker: &mut Tracker, solver: &mut Solver, reply: &Reply) -> Result<Option<Event>, Complaint> {
+    follow(tracker, solver, reply).inspect_err(|_| tracker.allow_for_faults(solver))
+}
+
+fn follow(tracker: &mut Tracker, solver: &mut Solver, reply: &Reply) -> Result<Option<Event>, Complaint> {
     let model = solver.system.model;
     match reply {
         Reply::Output(step) => {

@@ -8,6 +8,7 @@ mod adapter;
 mod eliminate;
 mod evaluate;
 mod event;
+mod faults;
 mod fresh;
 mod generate;
 mod judge;

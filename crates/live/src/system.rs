@@ -4,7 +4,7 @@ use kindred_model::{
     Action, ActionId, ActionKind, ChannelQuery, ChannelTypeId, DataOp, Edge, Effect, Expr, ExprKind, Initial,
     LocationId, MachineId, Model, Pattern, Place, ProcessRef, Type, VariableId,
 };
-use kindred_source::{Diagnostic, Span};
+use kindred_source::Diagnostic;
 
 use crate::evaluate::{Evaluator, fitted};
 use crate::fresh::{Shapes, Symbols};
@@ -99,7 +99,7 @@ pub struct System<'m> {
     /// The owner, the variable and the element of each position in a state.
     pub(crate) slots: Vec<(Option<usize>, VariableId)>,
     /// By id, less one.
-    channels: Vec<ChannelTypeId>,
+    pub(crate) channels: Vec<ChannelTypeId>,
     /// What can change which steps are possible, and what can change anything.
     pub(crate) decisive: Relevance,
     pub(crate) live: Relevance,
@@ -107,9 +107,9 @@ pub struct System<'m> {
 
 /// One process's part in a step.
 #[derive(Clone, Copy)]
-struct Part<'p> {
-    process: usize,
-    parameters: &'p [Term],
+pub(crate) struct Part<'p> {
+    pub process: usize,
+    pub parameters: &'p [Term],
 }
 
 impl<'m> System<'m> {
@@ -228,7 +228,7 @@ impl<'m> System<'m> {
         found.into_iter().map(|(element, test)| (self.first_slot(place.variable, process) + element, test)).collect()
     }
 
-    fn value(&self, expr: &Expr, state: &State, part: Part, observed: &[Term]) -> Term {
+    pub(crate) fn value(&self, expr: &Expr, state: &State, part: Part, observed: &[Term]) -> Term {
         let among = |options: Vec<(Term, Term)>, otherwise| {
             options.into_iter().rfold(otherwise, |rest, (test, it): (Term, Term)| test.choice(it, rest))
         };
@@ -295,7 +295,7 @@ impl<'m> System<'m> {
         Term::all(state.places.iter().enumerate().flat_map(holds))
     }
 
-    fn channels_of(&self, id: Term) -> impl Iterator<Item = (usize, Term)> {
+    pub(crate) fn channels_of(&self, id: Term) -> impl Iterator<Item = (usize, Term)> {
         let possible = id
             .small()
             .map_or(0..self.channels.len(), |id| (id as usize).saturating_sub(1)..self.channels.len().min(id as usize));
@@ -334,7 +334,7 @@ impl<'m> System<'m> {
         steps.into_iter().find(|step| step.taken == taken)
     }
 
-    fn parameters(&self, edge: &Edge, given: Option<&[Term]>, symbols: &mut Symbols) -> Vec<Term> {
+    pub(crate) fn parameters(&self, edge: &Edge, given: Option<&[Term]>, symbols: &mut Symbols) -> Vec<Term> {
         let arguments =
             || edge.label.iter().flat_map(|label| label.arguments.iter().zip(&self.model[label.action].parameters));
         let each = |(position, parameter): (usize, &kindred_model::Parameter)| {
@@ -346,11 +346,14 @@ impl<'m> System<'m> {
     }
 
     /// Whether the process may take the edge, whatever its action needs.
-    fn guard(&self, state: &State, switch: SwitchId, part: Part) -> Term {
-        let (Switch { machine, edge, .. }, mut condition) = (self.switches[switch.0], Term::TRUE);
-        for guard in self.model[machine].provided.iter().chain(&edge.guard) {
-            condition = condition.and(self.value(guard, state, part, &[]).holds());
-        }
+    pub(crate) fn guard(&self, state: &State, switch: SwitchId, part: Part) -> Term {
+        let Switch { machine, edge, .. } = self.switches[switch.0];
+        let guards = self.model[machine].provided.iter().chain(&edge.guard);
+        self.unless_barred(state, edge, part, Term::all(guards.map(|it| self.value(it, state, part, &[]).holds())))
+    }
+
+    /// The condition, and that the edge does not yield.
+    pub(crate) fn unless_barred(&self, state: &State, edge: &Edge, part: Part, mut condition: Term) -> Term {
         for rival in edge.yields_to.iter().map(|&rival| self.leaving(state, part.process)[rival]) {
             // An input comes only when nothing else can move.
             if condition.truth() != Some(false) && (!self.takes_input(edge) || self.takes_input(self.edge(rival))) {
@@ -361,16 +364,6 @@ impl<'m> System<'m> {
             }
         }
         condition
-    }
-
-    /// A guard that is sure to fault, on an edge that takes no input. Such an edge has no step, but may not be waited on.
-    pub(crate) fn faulting_guard(&self, state: &State) -> Option<Span> {
-        let leaving = |process| self.leaving(state, process).iter().map(move |&switch| (process, self.edge(switch)));
-        (0..state.places.len()).flat_map(leaving).find_map(|(process, edge)| {
-            let guard = edge.guard.as_ref().filter(|guard| !self.takes_input(edge) && guard.may_fault())?;
-            let part = Part { process, parameters: &self.parameters(edge, None, &mut { state.symbols }) };
-            (self.value(guard, state, part, &[]) == Term::Undefined).then_some(edge.span)
-        })
     }
 
     /// The step's condition for some value of its own symbols. It is unknown if there are too many to try.

@@ -53,6 +53,17 @@ fn on_state_alone(source: &Situation, step: &Step) -> Term {
     if choices.iter().any(|part| part.mentions(|it| it.id < first_own)) { Term::Unknown } else { Term::all(rest) }
 }
 
+/// Whether testing an edge may fault there.
+fn fault(solver: &mut Solver, situation: &Situation) -> Option<Doubt> {
+    solver.system.faults(&situation.state).find_map(|(span, fault)| {
+        match solver.check(&situation.constraints, &[fault]) {
+            Answer::Solved => Some(Doubt::Fault(span)),
+            Answer::Unknown => Some(Doubt::Unsolved(span)),
+            Answer::Impossible => None,
+        }
+    })
+}
+
 impl Tracker {
     pub fn new(solver: &mut Solver) -> Self {
         Self::starting(solver, false)
@@ -76,6 +87,11 @@ impl Tracker {
         self.candidates.iter().map(|candidate| candidate.doubt).reduce(Option::and).flatten()
     }
 
+    /// For a reply that no state allows: an edge that faults has no step, and might have allowed it.
+    pub fn allow_for_faults(&mut self, solver: &mut Solver) {
+        self.loss = self.loss.or_else(|| self.situations().find_map(|situation| fault(solver, situation)));
+    }
+
     fn successor(&mut self, solver: &mut Solver, from: &Candidate, step: Step) -> Option<Candidate> {
         let (edge, known) = (solver.system.edge(step.taken.switch), &from.situation.constraints);
         let is_old = |(parameter, value): (&kindred_model::Parameter, &Term)| {
@@ -89,6 +105,8 @@ impl Tracker {
         }
         let conditions = step.conditions(None);
         let doubt = match solver.check(known, &conditions) {
+            // What it yields to may have been passed over for a fault.
+            Answer::Solved if !edge.yields_to.is_empty() => from.doubt.or_else(|| fault(solver, &from.situation)),
             Answer::Solved => from.doubt,
             Answer::Unknown => Some(Doubt::Unsolved(edge.span)),
             Answer::Impossible => {
@@ -191,8 +209,7 @@ impl Tracker {
             |candidate: &Candidate| system.steps(&candidate.situation.state, |edge| !system.takes_input(edge), None);
         let steps: Vec<Vec<Step>> = self.candidates.iter().map(own).collect();
         for candidate in &mut self.candidates {
-            let fault = || system.faulting_guard(&candidate.situation.state).map(Doubt::Fault);
-            candidate.doubt = candidate.doubt.or_else(fault);
+            candidate.doubt = candidate.doubt.or_else(|| fault(solver, &candidate.situation));
         }
         if steps.iter().all(Vec::is_empty) {
             return true;
@@ -202,14 +219,27 @@ impl Tracker {
             resting.extend(Self::without(solver, candidate, steps));
         }
         if resting.is_empty() && self.loss.is_none() && self.expected(solver).is_empty() {
-            // Silent steps go round for ever, and none leads to an output.
+            // Silent steps go round for ever, and none leads to an output, unless a doubt hides one.
+            let doubt = self.candidates.iter().find_map(|candidate| candidate.doubt);
+            self.candidates.iter_mut().for_each(|candidate| candidate.doubt = doubt);
             return true;
         }
         let is_allowed = !resting.is_empty();
         if is_allowed {
             self.candidates = resting;
+        } else {
+            let mut each = self.candidates.iter().zip(&steps);
+            self.loss = self.loss.or_else(|| each.find_map(|(it, steps)| Self::only_faults(solver, it, steps)));
         }
         is_allowed
+    }
+
+    /// Whether all the steps that the candidate has may fault, so that it has no output to give.
+    fn only_faults(solver: &mut Solver, candidate: &Candidate, steps: &[Step]) -> Option<Doubt> {
+        let unsound = steps.iter().find(|step| step.is_sound != Term::TRUE)?;
+        let sound = |step: &Step| Step { condition: Term::all(step.conditions(None)), ..step.clone() };
+        let stuck = Self::without(solver, candidate, &Vec::from_iter(steps.iter().map(sound)))?;
+        stuck.doubt.is_none().then(|| Doubt::Fault(solver.system.edge(unsound.taken.switch).span))
     }
 
     /// Keeps the states whose bridges hold. A value that is missing is [`Term::Unknown`].

@@ -65,6 +65,46 @@ fn silence_is_no_pass_where_the_model_cannot_be_followed() {
 }
 
 #[test]
+fn a_live_test_is_inconclusive_just_where_a_search_finds_a_fault() {
+    let mut cases = vec![
+        ("", "provided !began || 10 / n > 0  state S { emit done if began && n > 5 }", true),
+        ("", "provided n > 0  state S { emit done if 10 / n > 0 }", false),
+        ("", "state S { when began -> T } state T { emit done if 10 / n > 0  else -> U } state U", true),
+        ("", "state S { when began -> T } state T { when n == 0 -> U  else emit done if 10 / n > 0 } state U", false),
+        ("", "state S { when began -> T } state T { step -> U } state U { step -> T  emit done if 10 / n > 0 }", true),
+        ("", "state S { emit val(9 / n) if began }", true),
+        (" buffer 1", "state S { send c[n + 2](1) if began }", true),
+    ];
+    for buffer in ["", " buffer 1"] {
+        cases.extend([
+            (buffer, "state S { receive c[0](x) if 8 / x > 9 }", true),
+            (buffer, "state S { receive c[0](x) if 8 / (x - 1) > 9 }", false),
+            (buffer, "state S { receive c[0](== 1 / n) }", true),
+            (buffer, "state S { receive c[0](== 1 / n) if n > 0 }", false),
+            (buffer, "state S { receive c[1](x) if 8 / (x + n) > 1 }", false),
+        ]);
+    }
+    for (buffer, states, faults) in cases {
+        let model = format!(
+            "input go  output done  output val(v: 0..9)  var n: 0..9, began: bool  channel c[2](0..9){buffer}
+            machine Boss {{ state S {{ on go {{ began = true }} -> T }} state T {{ send c[0](0) -> U }} state U }}
+            machine M {{ {states} }}"
+        );
+        let desk = Desk::with(&[("m.kin", &model), ("sut.sh", MUTE), ("go.suite", "go\n")]);
+        desk.run("check m.kin --assertions", i32::from(faults));
+        desk.run("test run m.kin go.suite --sut 'sh sut.sh'", if faults { 3 } else { 0 });
+    }
+}
+
+#[test]
+fn an_output_whose_guard_faults_is_no_failure() {
+    let script = format!(r#"{START}echo '{{"output": "done", "idle": true}}'; read line"#);
+    let model = replying("state Work { emit done if 10 / n > 0 -> Idle }");
+    let desk = Desk::with(&[("m.kin", &model), ("sut.sh", &script), ("go.suite", "go\n")]);
+    desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 3).says("faults");
+}
+
+#[test]
 fn what_a_system_says_at_the_very_end_is_judged() {
     let right = r#"{"output": "done", "idle": true}\n"#;
     for (reply, arguments, status) in [
@@ -73,6 +113,8 @@ fn what_a_system_says_at_the_very_end_is_judged() {
         (right.replace("done", "nonsense"), "--max-steps 1", 1),
         (right.repeat(2), "go.suite", 1),
         (right.repeat(2), "--max-steps 2", 1),
+        (format!(r#"{right}\n{{"idle": true}}\n"#), "go.suite", 0),
+        (format!(r#"{right}\n{{"idle": true}}\n{right}"#), "go.suite", 1),
     ] {
         let (model, script) = (replying("state Work { emit done -> Idle }"), format!("{START}printf '{reply}'"));
         let desk = Desk::with(&[("m.kin", &model), ("sut.sh", &script), ("go.suite", "go\tdone\n")]);

@@ -25,6 +25,7 @@ pub use peer::{Heard, Peer};
 const STARTUP: Duration = Duration::from_secs(1);
 /// How long the system is still listened to after its last reply.
 const AFTERWORD: Duration = Duration::from_millis(2);
+const MOST_LAST_LINES: usize = 10_000;
 /// As in TorXakis.
 const LINE_QUIESCENCE: Duration = Duration::from_secs(2);
 
@@ -276,17 +277,26 @@ impl<'a> Adapter<'a> {
         reply.unwrap_or(Reply::Broken(Breakage::Garbage(line)))
     }
 
-    /// What an idle system says unasked, or its crash.
+    /// What an idle system says unasked, or its crash. Blank lines and more `idle` say nothing.
     pub fn afterword(&mut self) -> Option<Reply> {
-        let (peer, _) = self.peer.as_mut()?;
-        match peer.listen(AFTERWORD, self.budget) {
-            Heard::Line(stream, line) if !line.trim().is_empty() => Some(self.reply(stream, line)),
-            Heard::Closed => {
-                let status = peer.exit_status(self.budget).filter(|status| !status.success())?;
-                Some(Reply::Broken(Breakage::Closed(Some(status))))
+        let start = Instant::now();
+        for _ in 0..MOST_LAST_LINES {
+            let (peer, _) = self.peer.as_mut()?;
+            match peer.listen(AFTERWORD.saturating_sub(start.elapsed()), self.budget) {
+                Heard::Line(_, line) if line.trim().is_empty() => {}
+                Heard::Line(stream, line) => match self.reply(stream, line) {
+                    Reply::Idle(_) => {}
+                    reply => return Some(reply),
+                },
+                Heard::Closed => {
+                    let status = peer.exit_status(self.budget).filter(|status| !status.success())?;
+                    return Some(Reply::Broken(Breakage::Closed(Some(status))));
+                }
+                Heard::TooLong => break,
+                Heard::Silence | Heard::Stopped(_) => return None,
             }
-            _ => None,
         }
+        Some(Reply::Broken(Breakage::Flood))
     }
 
     pub fn receive(&mut self) -> Result<Reply, Limit> {
