@@ -95,6 +95,7 @@ fn examples() -> Vec<(FeatureFormat, String, u64)> {
         (uvl("Integer N", "N >= 1 & N <= 4; floor(N / 2) == 1"), 3),
         (uvl("Integer N", "N >= 1 & N <= 4; N * N == 2 + N"), 2),
         (uvl("Integer N", "N >= 1 & N <= 4; !(N => N < 3)"), 2),
+        (uvl("Integer p; A {p 3}; B {p 4}", "p >= 1 & p <= 2; sum(p) < 5"), 9),
         (uvl("A {p 1}; B {p .25}", "sum(p) < .5"), 2),
         (uvl("A cardinality [1..3] {p 2}", "sum(p) < 5"), 3),
         ("features\n\tR\n\t\t[2]\n\t\t\tA\n\t\t\tB\n\t\t\tC /* x */\n\t\tor // y\n\n\t\t\tD\n\t\t\t\"E (1)\"".to_owned(), 9),

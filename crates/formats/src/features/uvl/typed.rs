@@ -218,6 +218,10 @@ impl<'a> Names<'a> {
     fn sole_subject(&self, expr: &Expr) -> Option<String> {
         let (mut subject, mut open) = (None, vec![(expr, Role::Condition)]);
         while let Some((expr, role)) = open.pop() {
+            // These take the name of an attribute, which a feature may share.
+            if matches!(&expr.node, Node::Call(name) if name == "sum" || name == "avg") {
+                return None;
+            }
             if let Node::Name(path) = &expr.node {
                 let name = self.variable(path).filter(|_| role == Role::Value).map(|_| self.full_name(path))?;
                 if *subject.get_or_insert_with(|| name.clone()) != name {
