@@ -13,12 +13,13 @@ fn channel_of(edge: &Edge) -> Option<&Expr> {
 }
 
 impl System<'_> {
-    /// The edges that take no input, each with the condition under which testing it faults, unless that is false.
+    /// Each edge with the condition under which testing it faults, unless that is false. An input counts only if that
+    /// is certain, since the tester sends no value that makes its guard fault.
     pub(crate) fn faults(&self, state: &State) -> impl Iterator<Item = (Span, Term)> {
-        self.all_leaving(state)
-            .filter(|&(_, switch)| !self.takes_input(self.edge(switch)))
-            .map(|(process, switch)| (self.edge(switch).span, self.fault(state, process, switch)))
-            .filter(|(_, fault)| fault.truth() != Some(false))
+        self.all_leaving(state).filter_map(|(process, switch)| {
+            let (edge, fault) = (self.edge(switch), self.fault(state, process, switch));
+            fault.truth().unwrap_or(!self.takes_input(edge)).then_some((edge.span, fault))
+        })
     }
 
     fn all_leaving(&self, state: &State) -> impl Iterator<Item = (usize, SwitchId)> {
@@ -45,8 +46,20 @@ impl System<'_> {
                 let takes = Term::all(matches.chain(late.iter().copied().map(value)));
                 fault = fault.or(is_ready.clone().holds().and(is_there).and(!takes.is_defined()));
             }
+            if !edge.yields_to.is_empty() && fault.truth() != Some(false) {
+                fault = fault.and(!self.rival_takes_offer(state, process, edge));
+            }
         }
         self.unless_barred(state, edge, part, fault)
+    }
+
+    /// A receive with no buffer has no step of its own, so the senders' steps tell whether it is enabled.
+    fn rival_takes_offer(&self, state: &State, receiver: usize, edge: &Edge) -> Term {
+        let is_rival =
+            |partner| edge.yields_to.iter().any(|&it| partner == (receiver, self.leaving(state, receiver)[it]));
+        let sends = self.steps(state, |edge| matches!(edge.action, Action::Send { .. }), None);
+        let taken = sends.iter().filter(|step| step.taken.partner.is_some_and(is_rival));
+        taken.map(|step| self.for_some_choice(state, step)).fold(Term::FALSE, Term::or)
     }
 
     /// What the receiver may find on the channel, and when: the first of a buffer, or the offer of another process.

@@ -1,5 +1,8 @@
 //! One system, driven input by input and judged as it answers.
 
+use std::ops::ControlFlow;
+use std::time::Instant;
+
 use kindred_source::{Diagnostic, Limit};
 
 use crate::adapter::{Adapter, Reply};
@@ -155,7 +158,12 @@ impl<'s> Session<'s> {
 
     /// Judges what the system has done since it was last idle, which no later reply will bring to light.
     pub fn finish(&mut self) -> Result<(), Halt> {
-        self.adapter.afterword().map_or(Ok(()), |reply| self.judge(&reply).map(drop))
+        let since = Instant::now();
+        for _ in 0..MOST_IN_A_ROW {
+            let ControlFlow::Continue(reply) = self.adapter.afterword(since) else { break };
+            reply.iter().try_for_each(|reply| self.judge(reply).map(drop))?;
+        }
+        Ok(())
     }
 
     fn may_take_input(&mut self) -> bool {

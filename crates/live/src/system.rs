@@ -377,7 +377,9 @@ impl<'m> System<'m> {
         });
         let mut parts = Vec::new();
         // The solver decides the others faster, but cannot say which states a choice is possible in.
-        if !own.is_empty() && condition.mentions(|it| it.id < source.symbols.next) {
+        // A message fixes the value that is received, however wide its type.
+        let has_message = !matches!(self.edge(step.taken.switch).action, Action::Internal);
+        if !own.is_empty() && (has_message || condition.mentions(|it| it.id < source.symbols.next)) {
             condition.clone().conjoin_to(&mut parts);
         }
         for symbol in own {

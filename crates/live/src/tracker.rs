@@ -56,8 +56,11 @@ fn on_state_alone(source: &Situation, step: &Step) -> Term {
 /// Whether testing an edge may fault there.
 fn fault(solver: &mut Solver, situation: &Situation) -> Option<Doubt> {
     solver.system.faults(&situation.state).find_map(|(span, fault)| {
+        let needs_choice = fault.mentions(|symbol| symbol.id >= situation.state.symbols.next);
         match solver.check(&situation.constraints, &[fault]) {
             Answer::Solved => Some(Doubt::Fault(span)),
+            // The edge keeps its steps for all other values, and those are judged.
+            Answer::Unknown if needs_choice => None,
             Answer::Unknown => Some(Doubt::Unsolved(span)),
             Answer::Impossible => None,
         }

@@ -1,6 +1,6 @@
 //! Systems that crash, hang, flood or print garbage.
 
-use crate::{Desk, ECHO};
+use crate::{Desk, ECHO, playing};
 
 const START: &str = "read line; echo '{\"idle\": true}'; read line; echo last words >&2\n";
 
@@ -73,12 +73,15 @@ fn a_live_test_is_inconclusive_just_where_a_search_finds_a_fault() {
         ("", "state S { when began -> T } state T { when n == 0 -> U  else emit done if 10 / n > 0 } state U", false),
         ("", "state S { when began -> T } state T { step -> U } state U { step -> T  emit done if 10 / n > 0 }", true),
         ("", "state S { emit val(9 / n) if began }", true),
+        ("", "state S { on go if 10 / n > 0 }", true),
         (" buffer 1", "state S { send c[n + 2](1) if began }", true),
     ];
     for buffer in ["", " buffer 1"] {
         cases.extend([
             (buffer, "state S { receive c[0](x) if 8 / x > 9 }", true),
             (buffer, "state S { receive c[0](x) if 8 / (x - 1) > 9 }", false),
+            (buffer, "state S { receive c[0](0)  else receive c[0](x) if 8 / x > 9 }", false),
+            (buffer, "state S { receive c[0](1)  else receive c[0](x) if 8 / x > 9 }", true),
             (buffer, "state S { receive c[0](== 1 / n) }", true),
             (buffer, "state S { receive c[0](== 1 / n) if n > 0 }", false),
             (buffer, "state S { receive c[1](x) if 8 / (x + n) > 1 }", false),
@@ -93,6 +96,38 @@ fn a_live_test_is_inconclusive_just_where_a_search_finds_a_fault() {
         let desk = Desk::with(&[("m.kin", &model), ("sut.sh", MUTE), ("go.suite", "go\n")]);
         desk.run("check m.kin --assertions", i32::from(faults));
         desk.run("test run m.kin go.suite --sut 'sh sut.sh'", if faults { 3 } else { 0 });
+    }
+}
+
+#[test]
+fn a_divisor_that_the_solver_cannot_judge_hides_no_failure() {
+    let model = replying("state Work { for k in int emit done if k > 0 && 100 / (k * k) > 3 -> Idle }");
+    let desk = Desk::with(&[("m.kin", &model), ("sut.sh", MUTE), ("go.suite", "go\n")]);
+    desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 1);
+}
+
+#[test]
+fn else_follows_a_guarded_receive_of_any_integer() {
+    for buffer in ["", " buffer 1"] {
+        let model = format!(
+            "input go  output done  channel c(int){buffer}
+            machine A {{ state S {{ on go -> T }} state T {{ send c(3) -> S }} }}
+            machine B {{ state S {{ receive c(n) if n > 5  else receive c(_) -> T }} state T {{ emit done -> S }} }}"
+        );
+        let desk = Desk::with(&[("m.kin", &model), ("sut.sh", MUTE), ("go.suite", "go\n")]);
+        desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 1);
+        desk.run(&format!("test run m.kin --max-steps 12 --sut {}", playing("m.kin")), 0);
+    }
+}
+
+#[test]
+fn a_last_observation_is_judged() {
+    let model = "input go  observe len: 0..9  machine M { state S { on go } bridge S: observed.len == 1 }";
+    for (last, status) in [(1, 0), (7, 1)] {
+        let [right, last] = [1, last].map(|len| format!(r#"{{"idle": true, "observe": {{"len": {len}}}}}\n"#));
+        let script = format!("read line; printf '{right}'; read line; printf '{right}{right}{last}'; read line");
+        let desk = Desk::with(&[("m.kin", model), ("sut.sh", &script), ("go.suite", "go\n")]);
+        desk.run("test run m.kin go.suite --sut 'sh sut.sh'", status);
     }
 }
 

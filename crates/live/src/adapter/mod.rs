@@ -5,6 +5,7 @@ mod peer;
 
 use std::fmt;
 use std::net::{TcpStream, ToSocketAddrs};
+use std::ops::ControlFlow;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -25,7 +26,6 @@ pub use peer::{Heard, Peer};
 const STARTUP: Duration = Duration::from_secs(1);
 /// How long the system is still listened to after its last reply.
 const AFTERWORD: Duration = Duration::from_millis(2);
-const MOST_LAST_LINES: usize = 10_000;
 /// As in TorXakis.
 const LINE_QUIESCENCE: Duration = Duration::from_secs(2);
 
@@ -277,26 +277,16 @@ impl<'a> Adapter<'a> {
         reply.unwrap_or(Reply::Broken(Breakage::Garbage(line)))
     }
 
-    /// What an idle system says unasked, or its crash. Blank lines and more `idle` say nothing.
-    pub fn afterword(&mut self) -> Option<Reply> {
-        let start = Instant::now();
-        for _ in 0..MOST_LAST_LINES {
-            let (peer, _) = self.peer.as_mut()?;
-            match peer.listen(AFTERWORD.saturating_sub(start.elapsed()), self.budget) {
-                Heard::Line(_, line) if line.trim().is_empty() => {}
-                Heard::Line(stream, line) => match self.reply(stream, line) {
-                    Reply::Idle(_) => {}
-                    reply => return Some(reply),
-                },
-                Heard::Closed => {
-                    let status = peer.exit_status(self.budget).filter(|status| !status.success())?;
-                    return Some(Reply::Broken(Breakage::Closed(Some(status))));
-                }
-                Heard::TooLong => break,
-                Heard::Silence | Heard::Stopped(_) => return None,
+    /// What a system that has been idle since then says unasked, or its crash. A blank line says nothing.
+    pub fn afterword(&mut self, since: Instant) -> ControlFlow<(), Option<Reply>> {
+        let Some((peer, _)) = &mut self.peer else { return ControlFlow::Break(()) };
+        ControlFlow::Continue(match peer.listen(AFTERWORD.saturating_sub(since.elapsed()), self.budget) {
+            Heard::Line(stream, line) => (!line.trim().is_empty()).then(|| self.reply(stream, line)),
+            Heard::Closed if let Some(status) = peer.exit_status(self.budget).filter(|it| !it.success()) => {
+                Some(Reply::Broken(Breakage::Closed(Some(status))))
             }
-        }
-        Some(Reply::Broken(Breakage::Flood))
+            _ => return ControlFlow::Break(()),
+        })
     }
 
     pub fn receive(&mut self) -> Result<Reply, Limit> {
