@@ -19,6 +19,13 @@ pub(super) struct Names<'a> {
     pub values: FxHashMap<String, Meaning>,
 }
 
+/// The names in a `sum` or `avg` of an attribute.
+pub(super) struct Aggregate<'e> {
+    /// The feature whose subtree counts.
+    top: Option<(&'e [String], Span)>,
+    attribute: (&'e [String], Span),
+}
+
 impl Declared<'_> {
     /// A cloned feature is selected if some clone is.
     pub fn is_selected(&self) -> Formula {
@@ -52,6 +59,24 @@ impl<'a> Names<'a> {
         let is_numeric = |other: &Declared| matches!(other.attribute(&key), Some(Meaning::Number(_)));
         let is_open = declared.attribute(&key).is_none() && declared.value_type != Type::Boolean;
         (is_open && self.declared.values().any(is_numeric)).then_some((Type::Real, declared))
+    }
+
+    /// There is none if the call lists values instead.
+    pub fn aggregate<'e>(&self, function: &str, call: &'e Expr) -> Option<Aggregate<'e>> {
+        let name = |expr: &'e Expr| if let Node::Name(path) = &expr.node { Some((&path[..], expr.span)) } else { None };
+        let is_feature = |path| self.declared.contains_key(&self.full_name(path));
+        let is_attribute = |path: &[String]| self.declared.values().any(|it| it.attribute(&path.join(".")).is_some());
+        matches!(function, "sum" | "avg").then_some(())?;
+        let (top, attribute) = match call.operands.iter().map(name).collect::<Option<Vec<_>>>()?[..] {
+            [attribute] => (None, attribute),
+            // UVL's own examples have both orders.
+            [first, last] if is_feature(last.0) && !(is_feature(first.0) && is_attribute(last.0)) => {
+                (Some(last), first)
+            }
+            [top, attribute] => (Some(top), attribute),
+            _ => return None,
+        };
+        Some(Aggregate { top, attribute })
     }
 
     fn unknown_feature(&self, path: &[String], span: Span) -> Diagnostic {
@@ -90,25 +115,11 @@ impl Scope for Names<'_> {
     }
 
     fn members(&mut self, function: &str, call: &Expr) -> Result<Option<Vec<Item>>, Diagnostic> {
-        let is_feature =
-            |expr: &Expr| matches!(&expr.node, Node::Name(path) if self.declared.contains_key(&self.full_name(path)));
-        let (top, attribute) = match &call.operands[..] {
-            _ if !matches!(function, "sum" | "avg") => return Ok(None),
-            [attribute] => (None, attribute),
-            // UVL's own examples have both orders.
-            [attribute, top] if is_feature(top) && !is_feature(attribute) => (Some(top), attribute),
-            [top, attribute] => (Some(top), attribute),
-            _ => return Ok(None),
-        };
-        let Node::Name(key) = &attribute.node else { return Ok(None) };
-        let key = key.join(".");
-        let tops = match top.map(|top| (&top.node, top.span)) {
-            Some((Node::Name(path), span)) => Some(
-                &self.declared.get(&self.full_name(path)).ok_or_else(|| self.unknown_feature(path, span))?.instances,
-            ),
-            Some(_) => return Ok(None),
-            None => None,
-        };
+        let Some(Aggregate { top, attribute }) = self.aggregate(function, call) else { return Ok(None) };
+        let key = attribute.0.join(".");
+        let feature =
+            |(path, span)| self.declared.get(&self.full_name(path)).ok_or_else(|| self.unknown_feature(path, span));
+        let tops = top.map(feature).transpose()?.map(|top| &top.instances);
         let is_below = |feature: Var| {
             let mut above = std::iter::successors(Some(feature), |&feature| self.model.parent(feature));
             tops.is_none_or(|tops| above.any(|feature| tops.contains(&feature)))
@@ -121,6 +132,6 @@ impl Scope for Names<'_> {
             let instances = declared.instances.iter().filter(|&&instance| is_below(instance));
             items.extend(instances.map(|&instance| (instance.into(), meaning.clone())));
         }
-        if is_known { Ok(Some(items)) } else { Err(self.unknown_attribute(&key, attribute.span)) }
+        if is_known { Ok(Some(items)) } else { Err(self.unknown_attribute(&key, attribute.1)) }
     }
 }

@@ -218,8 +218,8 @@ impl<'a> Names<'a> {
     fn sole_subject(&self, expr: &Expr) -> Option<String> {
         let (mut subject, mut open) = (None, vec![(expr, Role::Condition)]);
         while let Some((expr, role)) = open.pop() {
-            // These take the name of an attribute, which a feature may share.
-            if matches!(&expr.node, Node::Call(name) if name == "sum" || name == "avg") {
+            // An aggregate takes the name of an attribute, which a feature may share.
+            if matches!(&expr.node, Node::Call(name) if self.aggregate(name, expr).is_some()) {
                 return None;
             }
             if let Node::Name(path) = &expr.node {
