@@ -6,8 +6,8 @@
 //! declaration has to be trusted.
 
 use kindred_model::{
-    Action, Control, Edge, Effect, Expr, ExprKind, LocationId, Machine, MachineId, Model, Placement, Selection,
-    VariableId,
+    Action, Control, Edge, Effect, Expr, ExprKind, Location, LocationId, Machine, MachineId, Model, Placement,
+    Selection, VariableId,
 };
 
 use super::liveness::{Liveness, never_blocks};
@@ -150,7 +150,7 @@ impl<P: Process> Analysis<'_, P> {
             || alone && self.usage.users[variable.index()] == Users::Only(machine)
     }
 
-    /// Whether nobody else can notice or affect the edge, its action aside.
+    /// Whether nobody else can notice or affect the edge, its action and its target's receives aside.
     fn is_unnoticed(&mut self, instance: usize, source: LocationId, edge: &Edge) -> bool {
         let id = self.layout.instances[instance].machine;
         let (usage, machine) = (self.usage, &self.model[id]);
@@ -165,20 +165,22 @@ impl<P: Process> Analysis<'_, P> {
             _ => true,
         };
         let mut watched = usage.watched_locations.iter().filter(|(watched, _)| *watched == id);
-        let is_private = edge.label.is_none()
+        edge.label.is_none()
             && !edge.expressions().any(|expr| expr.contains(is_shared))
             && edge.writes().all(|place| self.is_private(place.variable, id))
             && !edge.effects.iter().any(|effect| matches!(effect, Effect::Spawn { .. } | Effect::SetPriority { .. }))
             && watched.all(|(_, locations)| locations.contains(&source) == locations.contains(&edge.target))
-            && usage.watched_marks.iter().all(|&mark| machine[source].has(mark) == machine[edge.target].has(mark));
-        // Becoming ready for a rendezvous takes away the `else` of a sender.
-        is_private
-            && machine[edge.target].edges.iter().all(|next| match &next.action {
-                Action::Receive { channel, .. } => self
-                    .channels(Some(instance), channel)
-                    .all(|id| !(self.layout.is_rendezvous(id) && self.traffic[id].sender_reacts)),
-                _ => true,
-            })
+            && usage.watched_marks.iter().all(|&mark| machine[source].has(mark) == machine[edge.target].has(mark))
+    }
+
+    /// Whether arriving here may take away the `else` of a sender, by becoming ready for a rendezvous.
+    fn alerts_sender(&mut self, instance: usize, location: &Location) -> bool {
+        location.edges.iter().any(|edge| match &edge.action {
+            Action::Receive { channel, .. } => self
+                .channels(Some(instance), channel)
+                .any(|id| self.layout.is_rendezvous(id) && self.traffic[id].sender_reacts),
+            _ => false,
+        })
     }
 
     fn is_exclusive(&mut self, instance: usize, action: &Action) -> bool {
@@ -207,9 +209,11 @@ impl<P: Process> Analysis<'_, P> {
         let count = machine.locations.len();
         let (mut moves_alone, mut is_local, mut is_harmless) =
             (vec![false; count], vec![false; count], vec![false; count]);
+        let alerts_sender = Vec::from_iter(machine.locations.iter().map(|it| self.alerts_sender(instance, it)));
         for (index, location) in machine.locations.iter().enumerate().filter(|_| machine.provided.is_none()) {
             let edges = || location.edges.iter();
             moves_alone[index] = !location.edges.is_empty()
+                && !edges().any(|edge| alerts_sender[edge.target.index()])
                 && edges().all(|edge| self.is_unnoticed(instance, LocationId::new(index), edge))
                 && edges().all(|edge| self.is_exclusive(instance, &edge.action));
             is_local[index] = moves_alone[index] && edges().all(|edge| matches!(edge.action, Action::Internal));
