@@ -91,7 +91,11 @@ fn bridge_complaint(tracker: &Tracker, solver: &Solver, observed: &Observed) -> 
 
 /// Gives the output, or none once the system is idle.
 pub fn judge(tracker: &mut Tracker, solver: &mut Solver, reply: &Reply) -> Result<Option<Event>, Complaint> {
-    follow(tracker, solver, reply).inspect_err(|_| tracker.allow_for_faults(solver))
+    follow(tracker, solver, reply).inspect_err(|_| {
+        let seen =
+            if let Reply::Output(step) = reply { Event::directed(solver.system.model, step, true) } else { None };
+        tracker.allow_for_faults(solver, seen.as_ref());
+    })
 }
 
 fn follow(tracker: &mut Tracker, solver: &mut Solver, reply: &Reply) -> Result<Option<Event>, Complaint> {

@@ -161,7 +161,8 @@ impl<'s> Session<'s> {
         let since = Instant::now();
         for _ in 0..MOST_IN_A_ROW {
             let ControlFlow::Continue(reply) = self.adapter.afterword(since) else { break };
-            reply.iter().try_for_each(|reply| self.judge(reply).map(drop))?;
+            let is_news = |reply: &Reply| !matches!(reply, Reply::Idle(observed) if observed.is_empty());
+            reply.filter(is_news).iter().try_for_each(|reply| self.judge(reply).map(drop))?;
         }
         Ok(())
     }

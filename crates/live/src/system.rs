@@ -2,7 +2,7 @@
 
 use kindred_model::{
     Action, ActionId, ActionKind, ChannelQuery, ChannelTypeId, DataOp, Edge, Effect, Expr, ExprKind, Initial,
-    LocationId, MachineId, Model, Pattern, Place, ProcessRef, Type, VariableId,
+    LocationId, MachineId, Model, Pattern, Place, ProcessRef, Type, VariableId, contenders,
 };
 use kindred_source::Diagnostic;
 
@@ -60,7 +60,7 @@ pub struct State {
 pub struct Move {
     pub process: usize,
     pub switch: SwitchId,
-    channel: usize,
+    pub(crate) channel: usize,
     /// The receiver of a rendezvous.
     pub partner: Option<(usize, SwitchId)>,
 }
@@ -110,6 +110,22 @@ pub struct System<'m> {
 pub(crate) struct Part<'p> {
     pub process: usize,
     pub parameters: &'p [Term],
+}
+
+/// An edge, with the positions of those that must be disabled before it is taken.
+#[derive(Clone, Copy)]
+pub(crate) struct Contender<'m> {
+    pub switch: SwitchId,
+    rivals: &'m [usize],
+}
+
+/// What fixes some of an edge's parameters.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Known<'k> {
+    /// Those of its action.
+    pub arguments: Option<&'k [Term]>,
+    /// What it would receive, with the channel.
+    pub message: Option<(usize, &'k [Term])>,
 }
 
 impl<'m> System<'m> {
@@ -295,22 +311,6 @@ impl<'m> System<'m> {
         Term::all(state.places.iter().enumerate().flat_map(holds))
     }
 
-    pub(crate) fn channels_of(&self, id: Term) -> impl Iterator<Item = (usize, Term)> {
-        let possible = id
-            .small()
-            .map_or(0..self.channels.len(), |id| (id as usize).saturating_sub(1)..self.channels.len().min(id as usize));
-        possible.map(move |channel| (channel, id.clone().equals((channel as i32 + 1).into())))
-    }
-
-    /// A message with no fields takes one place too.
-    fn width(&self, channel: usize) -> usize {
-        self.model[self.channels[channel]].fields.len().max(1)
-    }
-
-    fn length(&self, state: &State, channel: usize) -> u32 {
-        (state.queues[channel].len() / self.width(channel)) as u32
-    }
-
     pub fn leaving(&self, state: &State, process: usize) -> &[SwitchId] {
         &self.leaving[self.model.processes[process].machine.index()][state.places[process].index()]
     }
@@ -320,7 +320,7 @@ impl<'m> System<'m> {
         let mut steps = Vec::new();
         for process in 0..state.places.len() {
             for &switch in self.leaving(state, process).iter().filter(|&&switch| is_wanted(self.edge(switch))) {
-                self.fire(state, process, switch, given, &mut steps);
+                self.fire(state, process, self.contender(switch), given, &mut steps);
             }
         }
         steps
@@ -329,36 +329,66 @@ impl<'m> System<'m> {
     pub fn step(&self, state: &State, taken: Move) -> Option<Step> {
         let mut steps = Vec::new();
         if self.leaving(state, taken.process).contains(&taken.switch) {
-            self.fire(state, taken.process, taken.switch, None, &mut steps);
+            self.fire(state, taken.process, self.contender(taken.switch), None, &mut steps);
         }
         steps.into_iter().find(|step| step.taken == taken)
     }
 
-    pub(crate) fn parameters(&self, edge: &Edge, given: Option<&[Term]>, symbols: &mut Symbols) -> Vec<Term> {
+    /// Those that are not `known` are new symbols.
+    pub(crate) fn parameters(&self, edge: &Edge, known: Known, symbols: &mut Symbols) -> Vec<Term> {
         let arguments =
             || edge.label.iter().flat_map(|label| label.arguments.iter().zip(&self.model[label.action].parameters));
+        let patterns = if let Action::Receive { patterns, .. } = &edge.action { &patterns[..] } else { &[] };
         let each = |(position, parameter): (usize, &kindred_model::Parameter)| {
-            let is_it = |(it, (_, ty)): (&Expr, &(String, Type))| matches!(it.kind, ExprKind::Parameter(own) if own == position && *ty == parameter.ty);
-            let known = given.zip(arguments().position(is_it)).map(|(given, at)| given[at].clone());
-            known.unwrap_or_else(|| self.shapes.unknown(parameter.ty, symbols))
+            let is_it = |it: &Expr, ty: Type| matches!(it.kind, ExprKind::Parameter(own) if own == position && ty == parameter.ty);
+            let given =
+                known.arguments.and_then(|given| Some(&given[arguments().position(|(it, to)| is_it(it, to.1))?]));
+            let received = known.message.and_then(|(channel, message)| {
+                let mut fields = patterns.iter().zip(&self.model[self.channels[channel]].fields);
+                Some(
+                    &message
+                        [fields.position(|(pattern, &ty)| matches!(pattern, Pattern::Match(it) if is_it(it, ty)))?],
+                )
+            });
+            given.or(received).cloned().unwrap_or_else(|| self.shapes.unknown(parameter.ty, symbols))
         };
         edge.parameters.iter().enumerate().map(each).collect()
     }
 
+    pub(crate) fn contender(&self, switch: SwitchId) -> Contender<'m> {
+        Contender { switch, rivals: &self.edge(switch).yields_to }
+    }
+
+    /// The edges that it yields to.
+    pub(crate) fn rivals(&self, contender: Contender<'m>) -> impl Iterator<Item = Contender<'m>> {
+        let Switch { machine, source, .. } = self.switches[contender.switch.0];
+        let switches = &self.leaving[machine.index()][source.index()];
+        contenders(&self.model[machine][source].edges, contender.rivals)
+            .map(|(rival, rivals)| Contender { switch: switches[rival], rivals })
+    }
+
     /// Whether the process may take the edge, whatever its action needs.
-    pub(crate) fn guard(&self, state: &State, switch: SwitchId, part: Part) -> Term {
-        let Switch { machine, edge, .. } = self.switches[switch.0];
+    pub(crate) fn guard(&self, state: &State, contender: Contender<'m>, part: Part) -> Term {
+        let Switch { machine, edge, .. } = self.switches[contender.switch.0];
         let guards = self.model[machine].provided.iter().chain(&edge.guard);
-        self.unless_barred(state, edge, part, Term::all(guards.map(|it| self.value(it, state, part, &[]).holds())))
+        let holds = Term::all(guards.map(|it| self.value(it, state, part, &[]).holds()));
+        self.unless_barred(state, contender, part.process, holds)
     }
 
     /// The condition, and that the edge does not yield.
-    pub(crate) fn unless_barred(&self, state: &State, edge: &Edge, part: Part, mut condition: Term) -> Term {
-        for rival in edge.yields_to.iter().map(|&rival| self.leaving(state, part.process)[rival]) {
+    pub(crate) fn unless_barred(
+        &self,
+        state: &State,
+        contender: Contender<'m>,
+        process: usize,
+        mut condition: Term,
+    ) -> Term {
+        let takes_input = |it: Contender| self.takes_input(self.edge(it.switch));
+        for rival in self.rivals(contender) {
             // An input comes only when nothing else can move.
-            if condition.truth() != Some(false) && (!self.takes_input(edge) || self.takes_input(self.edge(rival))) {
+            if condition.truth() != Some(false) && (!takes_input(contender) || takes_input(rival)) {
                 let mut steps = Vec::new();
-                self.fire(state, part.process, rival, None, &mut steps);
+                self.fire(state, process, rival, None, &mut steps);
                 condition =
                     steps.iter().fold(condition, |condition, step| condition.and(!self.for_some_choice(state, step)));
             }
@@ -368,18 +398,25 @@ impl<'m> System<'m> {
 
     /// The step's condition for some value of its own symbols. It is unknown if there are too many to try.
     pub(crate) fn for_some_choice(&self, source: &State, step: &Step) -> Term {
-        if step.target.symbols.is_narrowed && step.condition.truth() != Some(true) {
+        self.for_some_values(
+            self.edge(step.taken.switch),
+            step.condition.clone(),
+            [source.symbols, step.target.symbols],
+        )
+    }
+
+    /// The same for a condition of an edge, whose own symbols are those made between `before` and `after`.
+    pub(crate) fn for_some_values(&self, edge: &Edge, mut condition: Term, [before, after]: [Symbols; 2]) -> Term {
+        if after.is_narrowed && condition.truth() != Some(true) {
             return Term::Unknown;
         }
-        let (mut condition, mut own) = (step.condition.clone(), Vec::new());
-        condition.for_each_symbol(&mut |symbol| {
-            own.extend((symbol.id >= source.symbols.next && !own.contains(&symbol)).then_some(symbol))
-        });
+        let mut own = Vec::new();
+        condition.for_each_symbol(&mut |it| own.extend((it.id >= before.next && !own.contains(&it)).then_some(it)));
         let mut parts = Vec::new();
         // The solver decides the others faster, but cannot say which states a choice is possible in.
         // A message fixes the value that is received, however wide its type.
-        let has_message = !matches!(self.edge(step.taken.switch).action, Action::Internal);
-        if !own.is_empty() && (has_message || condition.mentions(|it| it.id < source.symbols.next)) {
+        let has_message = !matches!(edge.action, Action::Internal);
+        if !own.is_empty() && (has_message || condition.mentions(|it| it.id < before.next)) {
             condition.clone().conjoin_to(&mut parts);
         }
         for symbol in own {
@@ -395,11 +432,20 @@ impl<'m> System<'m> {
         condition
     }
 
-    fn fire(&self, state: &State, process: usize, switch: SwitchId, given: Option<&[Term]>, steps: &mut Vec<Step>) {
+    fn fire(
+        &self,
+        state: &State,
+        process: usize,
+        contender: Contender<'m>,
+        given: Option<&[Term]>,
+        steps: &mut Vec<Step>,
+    ) {
+        let switch = contender.switch;
         let (edge, mut symbols) = (self.edge(switch), state.symbols);
-        let parameters = self.parameters(edge, given, &mut symbols);
+        let known = Known { arguments: given, message: self.awaited(state, process, edge) };
+        let parameters = self.parameters(edge, known, &mut symbols);
         let part = Part { process, parameters: &parameters };
-        let mut condition = self.guard(state, switch, part);
+        let mut condition = self.guard(state, contender, part);
         // Values that were left out may enable it, which those who prove and judge must get to know.
         let is_disabled = |condition: &Term| condition.truth() == Some(false) && !symbols.is_narrowed;
         if is_disabled(&condition) {
@@ -437,84 +483,7 @@ impl<'m> System<'m> {
         }
     }
 
-    fn communicate(&self, state: &State, mut step: Step, part: Part, steps: &mut Vec<Step>) {
-        let Move { channel, switch, .. } = step.taken;
-        let (ty, length) = (&self.model[self.channels[channel]], self.length(state, channel));
-        let mut found = Vec::new();
-        match &self.edge(switch).action {
-            Action::Receive { patterns, .. } if length > 0 => {
-                let message: Vec<Term> = step.target.queues[channel].drain(..self.width(channel)).collect();
-                self.accept(&mut step, patterns, &message, part);
-                found.push(self.finished(step, switch, part));
-            }
-            Action::Send { values, .. } if ty.capacity == 0 || length < ty.capacity => {
-                let mut message: Vec<Term> = values
-                    .iter()
-                    .zip(&ty.fields)
-                    .map(|(it, &ty)| fitted(self.value(it, state, part, &[]), ty))
-                    .collect();
-                step.is_sound = Term::all(message.iter().map(Term::is_defined))
-                    .and(step.is_sound)
-                    .and((values.len() == ty.fields.len()).into());
-                message = message.iter().map(Term::total).collect();
-                message.resize(self.width(channel), Term::FALSE);
-                if ty.capacity == 0 {
-                    self.handshakes(state, &step, &message, part, &mut found);
-                } else {
-                    step.target.queues[channel].extend(message);
-                    found.push(self.finished(step, switch, part));
-                }
-            }
-            _ => {}
-        }
-        steps.extend(
-            found.into_iter().filter(|it| it.condition.truth() != Some(false) || it.target.symbols.is_narrowed),
-        );
-    }
-
-    fn handshakes(&self, state: &State, offer: &Step, message: &[Term], sender: Part, steps: &mut Vec<Step>) {
-        for process in (0..state.places.len()).filter(|&process| process != sender.process) {
-            // By edge: when it takes the offer. A receive yields only to those that can take the same one.
-            let mut takes: Vec<Term> = Vec::new();
-            for &switch in self.leaving(state, process) {
-                takes.push(Term::FALSE);
-                let (edge, mut step) = (self.edge(switch), offer.clone());
-                let Action::Receive { channel, patterns, .. } = &edge.action else { continue };
-                let parameters = self.parameters(edge, None, &mut step.target.symbols);
-                let part = Part { process, parameters: &parameters };
-                let provided = self.model[self.switches[switch.0].machine].provided.iter();
-                let guards = provided.chain(&edge.guard).map(|guard| self.value(guard, state, part, &[]).holds());
-                let is_same =
-                    self.value(channel, state, part, &[]).equals((offer.taken.channel as i32 + 1).into()).holds();
-                step.condition = Term::all(guards).and(is_same);
-                self.accept(&mut step, patterns, message, part);
-                let own = self.for_some_choice(&offer.target, &step);
-                step.condition = edge
-                    .yields_to
-                    .iter()
-                    .fold(offer.condition.clone().and(step.condition), |it, &rival| it.and(!takes[rival].clone()));
-                *takes.last_mut().expect("it was added above") = own;
-                step.taken.partner = Some((process, switch));
-                steps.push(self.finished(self.finished(step, offer.taken.switch, sender), switch, part));
-            }
-        }
-    }
-
-    fn accept(&self, step: &mut Step, patterns: &[Pattern], message: &[Term], part: Part) {
-        for (pattern, field) in patterns.iter().zip(message) {
-            if let Pattern::Match(wanted) = pattern {
-                let is_same = self.value(wanted, &step.target, part, &[]).equals(field.clone()).holds();
-                step.condition = step.condition.clone().and(is_same);
-            }
-        }
-        for (pattern, field) in patterns.iter().zip(message) {
-            if let Pattern::Store(place) = pattern {
-                self.store(step, place, field.clone(), part);
-            }
-        }
-    }
-
-    fn store(&self, step: &mut Step, place: &Place, value: Term, part: Part) {
+    pub(crate) fn store(&self, step: &mut Step, place: &Place, value: Term, part: Part) {
         let elements = self.elements(place, part.process, &mut |index| self.value(index, &step.target, part, &[]));
         let value = fitted(value, self.model[place.variable].ty);
         let is_inside = elements.iter().fold(Term::FALSE, |any, element| any.or(element.1.clone().holds()));
@@ -526,7 +495,7 @@ impl<'m> System<'m> {
         }
     }
 
-    fn finished(&self, mut step: Step, switch: SwitchId, part: Part) -> Step {
+    pub(crate) fn finished(&self, mut step: Step, switch: SwitchId, part: Part) -> Step {
         let edge = self.edge(switch);
         for effect in &edge.effects {
             match effect {

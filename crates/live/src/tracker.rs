@@ -53,9 +53,14 @@ fn on_state_alone(source: &Situation, step: &Step) -> Term {
     if choices.iter().any(|part| part.mentions(|it| it.id < first_own)) { Term::Unknown } else { Term::all(rest) }
 }
 
+/// There is none if one of them is sure.
+fn shared_doubt(candidates: &[Candidate]) -> Option<Doubt> {
+    candidates.iter().map(|candidate| candidate.doubt).reduce(Option::and).flatten()
+}
+
 /// Whether testing an edge may fault there.
-fn fault(solver: &mut Solver, situation: &Situation) -> Option<Doubt> {
-    solver.system.faults(&situation.state).find_map(|(span, fault)| {
+fn fault(solver: &mut Solver, situation: &Situation, seen: Option<&Event>) -> Option<Doubt> {
+    solver.system.faults(&situation.state, seen).find_map(|(span, fault)| {
         let needs_choice = fault.mentions(|symbol| symbol.id >= situation.state.symbols.next);
         match solver.check(&situation.constraints, &[fault]) {
             Answer::Solved => Some(Doubt::Fault(span)),
@@ -87,12 +92,12 @@ impl Tracker {
 
     /// Why it is not sure that the model allows all that has been seen.
     pub fn doubt(&self) -> Option<Doubt> {
-        self.candidates.iter().map(|candidate| candidate.doubt).reduce(Option::and).flatten()
+        shared_doubt(&self.candidates)
     }
 
     /// For a reply that no state allows: an edge that faults has no step, and might have allowed it.
-    pub fn allow_for_faults(&mut self, solver: &mut Solver) {
-        self.loss = self.loss.or_else(|| self.situations().find_map(|situation| fault(solver, situation)));
+    pub fn allow_for_faults(&mut self, solver: &mut Solver, seen: Option<&Event>) {
+        self.loss = self.loss.or_else(|| self.situations().find_map(|situation| fault(solver, situation, seen)));
     }
 
     fn successor(&mut self, solver: &mut Solver, from: &Candidate, step: Step) -> Option<Candidate> {
@@ -109,7 +114,7 @@ impl Tracker {
         let conditions = step.conditions(None);
         let doubt = match solver.check(known, &conditions) {
             // What it yields to may have been passed over for a fault.
-            Answer::Solved if !edge.yields_to.is_empty() => from.doubt.or_else(|| fault(solver, &from.situation)),
+            Answer::Solved if !edge.yields_to.is_empty() => from.doubt.or_else(|| fault(solver, &from.situation, None)),
             Answer::Solved => from.doubt,
             Answer::Unknown => Some(Doubt::Unsolved(edge.span)),
             Answer::Impossible => {
@@ -157,25 +162,32 @@ impl Tracker {
     /// Gives whether some state allows it. If none does, they stay as they are.
     pub fn follow(&mut self, solver: &mut Solver, event: &Event) -> bool {
         let (before, mut after) = (std::mem::take(&mut self.candidates), Vec::new());
+        let mut all_allow = true;
         for candidate in &before {
+            let first = after.len();
             let is_it =
                 |edge: &kindred_model::Edge| edge.label.as_ref().is_some_and(|label| label.action == event.action);
             for step in solver.system.steps(&candidate.situation.state, is_it, Some(&event.arguments)) {
                 after.extend(self.successor(solver, candidate, step));
             }
+            all_allow &= after[first..].iter().any(|it| it.doubt == candidate.doubt);
         }
         if after.is_empty() {
             self.candidates = before;
             return false;
+        }
+        if !all_allow && solver.system.is_input(Some(event.action)) {
+            // If no true state takes this input, the model says nothing about what follows.
+            self.loss = self.loss.or(shared_doubt(&after));
         }
         self.values.iter_mut().for_each(|values| values.extend(event.arguments.iter().cloned()));
         self.close(solver, after);
         true
     }
 
-    fn restricted(solver: &mut Solver, candidate: &Candidate, condition: Term, doubt: Doubt) -> Option<Candidate> {
+    fn restricted(solver: &mut Solver, candidate: &Candidate, all: Vec<Term>, doubt: Doubt) -> Option<Candidate> {
         let (situation, mut conditions) = (&candidate.situation, Vec::new());
-        condition.conjoin_to(&mut conditions);
+        all.into_iter().for_each(|condition| condition.conjoin_to(&mut conditions));
         let doubt = match solver.check(&situation.constraints, &conditions) {
             Answer::Solved => candidate.doubt,
             Answer::Unknown => Some(doubt),
@@ -188,10 +200,11 @@ impl Tracker {
         })
     }
 
-    /// The candidate, if it can have none of these steps.
+    /// The candidate, if it can have none of these steps. They are ruled out together, since a restricted candidate
+    /// forgets the symbols that it has pinned, which the steps still have.
     fn without(solver: &mut Solver, candidate: &Candidate, steps: &[Step]) -> Option<Candidate> {
-        steps.iter().try_fold(candidate.clone(), |candidate, step| {
-            let (situation, span) = (&candidate.situation, solver.system.edge(step.taken.switch).span);
+        let (situation, mut disabled) = (&candidate.situation, Vec::new());
+        for step in steps {
             let is_enabled = match solver.system.for_some_choice(&situation.state, step) {
                 Term::Unknown => match solver.check(&situation.constraints, std::slice::from_ref(&step.condition)) {
                     Answer::Impossible if !step.target.symbols.is_narrowed => Term::FALSE,
@@ -201,8 +214,16 @@ impl Tracker {
                 },
                 known => known,
             };
-            Self::restricted(solver, &candidate, !is_enabled, Doubt::Unsolved(span))
-        })
+            match is_enabled.truth() {
+                Some(true) => return None,
+                Some(false) => {}
+                None => disabled.push((!is_enabled, solver.system.edge(step.taken.switch).span)),
+            }
+        }
+        let Some(&(_, span)) = disabled.iter().find(|it| it.0 == Term::Unknown).or(disabled.last()) else {
+            return Some(candidate.clone());
+        };
+        Self::restricted(solver, candidate, disabled.into_iter().map(|it| it.0).collect(), Doubt::Unsolved(span))
     }
 
     /// Keeps the states in which the system may be silent. Gives whether there is one.
@@ -212,7 +233,7 @@ impl Tracker {
             |candidate: &Candidate| system.steps(&candidate.situation.state, |edge| !system.takes_input(edge), None);
         let steps: Vec<Vec<Step>> = self.candidates.iter().map(own).collect();
         for candidate in &mut self.candidates {
-            candidate.doubt = candidate.doubt.or_else(|| fault(solver, &candidate.situation));
+            candidate.doubt = candidate.doubt.or_else(|| fault(solver, &candidate.situation, None));
         }
         if steps.iter().all(Vec::is_empty) {
             return true;
@@ -258,7 +279,7 @@ impl Tracker {
             } else {
                 Doubt::Unsolved(system.model.bridges[0].condition.span)
             };
-            fitting.extend(Self::restricted(solver, candidate, holds, doubt));
+            fitting.extend(Self::restricted(solver, candidate, vec![holds], doubt));
         }
         let is_allowed = !fitting.is_empty();
         if is_allowed {

@@ -37,7 +37,7 @@ pub use ids::{
     RewardsId, VariableId,
 };
 pub use label::{ActionKind, ActionType, Bridge, Label, Presentation};
-pub use machine::{Action, Control, Edge, Effect, Location, Machine, Mark, Placement, Text};
+pub use machine::{Action, Control, Edge, Effect, Location, Machine, Mark, Placement, Text, contenders};
 pub use markov::{Chance, Cost, Markov, MarkovKind, Occasion, Real, RealOp, Reward, Rewards, bits};
 pub use network::{Extreme, Network, Party, Quorum, Synchronisation};
 pub use operators::{BinaryOp, UnaryOp};

@@ -148,6 +148,17 @@ pub enum Control {
     Indivisible,
 }
 
+/// Each of the `rivals`, with the edges to test before it when asking whether any of them is enabled. What a rival
+/// yields to needs no test if all of that is among the rivals, which keeps a chain of `else` linear.
+pub fn contenders<'e>(edges: &'e [Edge], rivals: &'e [usize]) -> impl Iterator<Item = (usize, &'e [usize])> {
+    let has_all_earlier = rivals.iter().max().is_none_or(|&last| rivals.len() == last + 1);
+    rivals.iter().map(move |&rival| {
+        let own = &edges[rival].yields_to[..];
+        let is_covered = has_all_earlier || own.iter().all(|edge| rivals.contains(edge));
+        (rival, if is_covered { &[] } else { own })
+    })
+}
+
 impl Location {
     pub fn has(&self, mark: Mark) -> bool {
         self.marks.contains(&mark)

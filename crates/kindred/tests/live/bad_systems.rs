@@ -107,24 +107,82 @@ fn a_divisor_that_the_solver_cannot_judge_hides_no_failure() {
 }
 
 #[test]
-fn else_follows_a_guarded_receive_of_any_integer() {
-    for buffer in ["", " buffer 1"] {
-        let model = format!(
-            "input go  output done  channel c(int){buffer}
-            machine A {{ state S {{ on go -> T }} state T {{ send c(3) -> S }} }}
-            machine B {{ state S {{ receive c(n) if n > 5  else receive c(_) -> T }} state T {{ emit done -> S }} }}"
-        );
-        let desk = Desk::with(&[("m.kin", &model), ("sut.sh", MUTE), ("go.suite", "go\n")]);
-        desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 1);
-        desk.run(&format!("test run m.kin --max-steps 12 --sut {}", playing("m.kin")), 0);
+fn a_wrong_value_is_a_failure_unless_its_own_guard_faults() {
+    let guard = format!("100 / (k * k * k - 1{}) >= 0", "0".repeat(36));
+    let model = format!(
+        "input go  output val(v: int)
+        machine M {{ state S {{ on go -> T }} state T {{ for k in int emit val(k) if k > 9 && {guard} -> S }} }}"
+    );
+    for (value, status) in [(1_000_000_000_000_u64, 3), (7, 1)] {
+        let script = format!(r#"{START}echo '{{"output": "val", "args": [{value}], "idle": true}}'; read line"#);
+        let desk = Desk::with(&[("m.kin", &model), ("sut.sh", &script), ("go.suite", "go\n")]);
+        desk.run("test run m.kin go.suite --sut 'sh sut.sh'", status);
     }
+}
+
+#[test]
+fn else_follows_a_guarded_receive_of_any_type() {
+    for (ty, send, rival, own) in [
+        ("int", "send c(3)", "n > 5", "true"),
+        ("int", "send c(3000000000)", "n < 5", "true"),
+        ("int", "for k in int send c(k) if k < 3", "n > 5", "true"),
+        ("int", "for k in 0..1 send c(k)", "n > 5", "true"),
+        ("0..100000", "for k in 0..2000 send c(k)", "n > 5000", "true"),
+        ("real", "send c(1.5)", "n > 5", "true"),
+        ("text", r#"send c("a")"#, r#"n == "b""#, "true"),
+        ("List", "send c(Nil)", "n is Cons", "true"),
+        ("List", "send c(Cons(1, Nil))", "n is Nil", "n.head > 0"),
+    ] {
+        for buffer in ["", " buffer 1"] {
+            let model = format!(
+                "enum List {{ Nil, Cons(head: int, tail: List) }}  input go  output done  channel c({ty}){buffer}
+                machine A {{ state S {{ on go -> T }} state T {{ {send} -> S }} }}
+                machine B {{
+                    state S {{ receive c(n) if {rival}  else receive c(n) if {own} -> T }}
+                    state T {{ emit done -> S }}
+                }}"
+            );
+            let desk = Desk::with(&[("m.kin", &model), ("sut.sh", MUTE), ("go.suite", "go\n")]);
+            desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 1);
+            desk.run(&format!("test run m.kin --max-steps 12 --sut {}", playing("m.kin")), 0);
+        }
+    }
+}
+
+#[test]
+fn a_rival_that_takes_one_offer_hides_no_fault_of_another() {
+    for (taken, status) in [(1, 3), (0, 1)] {
+        let model = format!(
+            "input go  output done  channel c(0..1)
+            machine A {{ state S {{ on go -> T }} state T {{ for k in 0..1 send c(k) -> U }} state U }}
+            machine B {{ state S {{ receive c({taken}) -> Z  else receive c(x) if 8 / x > 0 -> Z }} state Z }}"
+        );
+        let script = format!(r#"{START}echo '{{"output": "done", "idle": true}}'; read line"#);
+        let desk = Desk::with(&[("m.kin", &model), ("sut.sh", &script), ("go.suite", "go\n")]);
+        desk.run("check m.kin --assertions", i32::from(status == 3));
+        desk.run("test run m.kin go.suite --sut 'sh sut.sh'", status);
+    }
+}
+
+#[test]
+fn an_input_that_only_a_doubtful_state_takes_may_be_refused() {
+    let model = "input go  input more  machine M {
+        state S { on go -> T }
+        state T { step -> Z  for a in int, b in int step if a > 0 && b > 0 && a * a == 2 * b * b -> W }
+        state W { on more }
+        state Z
+    }";
+    let script = format!(r#"{START}echo '{{"idle": true}}'; read line; echo '{{"refused": true}}'; read line"#);
+    let desk = Desk::with(&[("m.kin", model), ("sut.sh", &script), ("go.suite", "go\tmore\n")]);
+    desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 3);
 }
 
 #[test]
 fn a_last_observation_is_judged() {
     let model = "input go  observe len: 0..9  machine M { state S { on go } bridge S: observed.len == 1 }";
-    for (last, status) in [(1, 0), (7, 1)] {
-        let [right, last] = [1, last].map(|len| format!(r#"{{"idle": true, "observe": {{"len": {len}}}}}\n"#));
+    let observing = |len| format!(r#"{{"idle": true, "observe": {{"len": {len}}}}}\n"#);
+    let right = observing(1);
+    for (last, status) in [(observing(1), 0), (observing(7), 1), (r#"{"idle": true}\n"#.to_owned(), 0)] {
         let script = format!("read line; printf '{right}'; read line; printf '{right}{right}{last}'; read line");
         let desk = Desk::with(&[("m.kin", model), ("sut.sh", &script), ("go.suite", "go\n")]);
         desk.run("test run m.kin go.suite --sut 'sh sut.sh'", status);

@@ -8,6 +8,7 @@ mod program;
 mod protocol;
 mod random;
 mod readers;
+mod yielding;
 
 use program::Desk;
 

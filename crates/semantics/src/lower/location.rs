@@ -84,15 +84,20 @@ impl Lowering<'_, '_> {
         ready: &mut [Option<Value>],
         is_indivisible: bool,
     ) -> Value {
-        let has_all_earlier = rivals.iter().max().is_none_or(|&last| rivals.len() == last + 1);
-        let enabled = |&rival: &usize| {
-            // What a rival yields to needs no test if that is a rival too.
-            let own = &edges[rival].yields_to;
-            let is_covered = has_all_earlier || own.iter().all(|edge| rivals.contains(edge));
-            let barred = if is_covered { false.into() } else { self.any_enabled(edges, own, ready, is_indivisible) };
-            barred.not().and(ready[rival].get_or_insert_with(|| self.is_ready(&edges[rival], is_indivisible)).clone())
-        };
-        Value::any(rivals.iter().map(enabled))
+        self.any_unbarred(edges, rivals, &mut |this, rival| {
+            ready[rival].get_or_insert_with(|| this.is_ready(&edges[rival], is_indivisible)).clone()
+        })
+    }
+
+    /// Whether one of these edges is ready, and yields to none that is so too.
+    pub(super) fn any_unbarred(
+        &mut self,
+        edges: &[Edge],
+        rivals: &[usize],
+        is_ready: &mut dyn FnMut(&mut Self, usize) -> Value,
+    ) -> Value {
+        let enabled = |(rival, own)| self.any_unbarred(edges, own, is_ready).not().and(is_ready(self, rival));
+        Value::any(kindred_model::contenders(edges, rivals).map(enabled))
     }
 
     pub(super) fn location(&mut self, instance: usize, location: LocationId, is_indivisible: bool) -> Block {

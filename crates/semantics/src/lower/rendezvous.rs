@@ -51,8 +51,10 @@ impl Lowering<'_, '_> {
         origins.sort_by_key(|origin| (origin.instance, origin.location, origin.edge));
         let partner = |origin: Origin| {
             let takes = self.as_instance(origin.instance, |this| {
-                let rivals = this.edge(origin).yields_to.iter();
-                let barred = Value::any(rivals.map(|&edge| this.can_take(Origin { edge, ..origin }, id, values)));
+                let (edges, rivals) = (this.edges(origin.instance, origin.location), &this.edge(origin).yields_to);
+                let barred = this.any_unbarred(edges, rivals, &mut |this, edge| {
+                    this.can_take(Origin { edge, ..origin }, id, values)
+                });
                 this.provided().and(barred.not()).and(this.can_take(origin, id, values))
             });
             (origin, self.is_at(origin.instance, origin.location).and(takes))

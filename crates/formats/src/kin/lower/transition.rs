@@ -2,7 +2,7 @@
 
 use kindred_model::{
     Action, ActionId, ActionKind, BinaryOp, Edge, Effect, Expr, ExprKind, Initial, Label, LocationId, MachineId,
-    Notation, Parameter, Pattern, Placement, Selection, Type, VariableId,
+    Notation, Parameter, Pattern, Placement, Selection, Type, VariableId, contenders,
 };
 use kindred_source::Span;
 
@@ -101,7 +101,21 @@ impl Lowerer {
                 edges.push(edge);
             }
         }
+        let spent = self.spend_on_rivals(&edges);
+        self.noted(spent);
         edges
+    }
+
+    /// Testing an edge tests its rivals, and theirs in turn.
+    fn spend_on_rivals(&self, edges: &[Edge]) -> Lowered<()> {
+        let mut tests: Vec<usize> = Vec::new();
+        for edge in edges {
+            let own = contenders(edges, &edge.yields_to).filter(|(_, own)| !own.is_empty());
+            let indirect: usize = own.map(|(rival, _)| tests[rival]).sum();
+            self.spend(indirect, edge.span)?;
+            tests.push(edge.yields_to.len() + indirect);
+        }
+        Ok(())
     }
 
     /// Makes an input edge refuse the values that one of these takes.
