@@ -79,7 +79,9 @@ impl<'a> View<'a> {
             ExprKind::Can(action) => {
                 let attempts = system.ranked_attempts(state, false);
                 let edge = |first: Move| &system.location(&state.processes[first.process]).edges[first.edge];
-                let mut labels = attempts.iter().filter_map(|attempt| edge(attempt.first).label.as_ref());
+                let mut labels = attempts
+                    .iter()
+                    .filter_map(|it| edge(it.first).label.as_ref().or_else(|| edge(it.receiver?).label.as_ref()));
                 labels.any(|label| label.action == *action).into()
             }
             ExprKind::Deadlock => (system.first_attempts(state).0.is_empty() && !system.all_at_end(state)).into(),

@@ -65,7 +65,7 @@ impl Lowering<'_, '_> {
                 this.on_channel(channel, Some(values.len()), |this, queue| match partnered {
                     _ if !queue.is_rendezvous() => queue.has_room(),
                     Some(partnered) => partnered.into(),
-                    None => this.has_partner(queue, values),
+                    None => this.has_partner(queue, values, &|_| true),
                 })
             }
             Action::Receive { channel, patterns, selection, .. } => this.can_receive(channel, patterns, *selection),

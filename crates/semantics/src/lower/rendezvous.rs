@@ -1,6 +1,6 @@
 //! A send and a receive of two processes as one move. The sender's code lists its possible partners.
 
-use kindred_model::{Action, Direction, Expr, LocationId};
+use kindred_model::{Action, Direction, Edge, Expr, LocationId};
 use rustc_hash::FxHashMap;
 
 use super::channel::Queue;
@@ -14,6 +14,12 @@ pub struct Receivers {
     by_channel: FxHashMap<i32, Vec<Origin>>,
     /// Those whose channel is known only when they run.
     undetermined: Vec<Origin>,
+}
+
+impl Receivers {
+    pub(super) fn all(&self) -> impl Iterator<Item = Origin> {
+        self.by_channel.values().flatten().chain(&self.undetermined).copied()
+    }
 }
 
 impl Lowering<'_, '_> {
@@ -74,10 +80,11 @@ impl Lowering<'_, '_> {
         }
     }
 
-    pub(super) fn has_partner(&mut self, queue: &Queue, values: &[Expr]) -> Value {
+    pub(super) fn has_partner(&mut self, queue: &Queue, values: &[Expr], is_wanted: &dyn Fn(&Edge) -> bool) -> Value {
         let values = self.message(queue, values);
         let evaluated = values.iter().fold(Value::from(0), |earlier, value| earlier.then(value.clone()));
-        let partners = self.partners(&queue.id, &values);
+        let mut partners = self.partners(&queue.id, &values);
+        partners.retain(|&(receiver, _)| is_wanted(self.edge(receiver)));
         for &(receiver, _) in &partners {
             let what = "`else` beside a send whose receiver tests a clock";
             self.require_untimed_receiver(receiver, what, "write out the other condition");
