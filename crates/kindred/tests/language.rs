@@ -230,6 +230,30 @@ fn a_send_or_a_receive_can_be_seen_as_an_action() {
 }
 
 #[test]
+fn a_rendezvous_is_seen_as_its_receiver_where_the_sender_is_unseen() {
+    for (sends, can_get, is_testable) in [
+        ("send c(2) -> B", true, false),
+        ("send c(1) -> B", false, false),
+        ("send c(2) as put -> B", false, true),
+        ("send c(1) -> B  send c(2) -> B", true, false),
+        ("send c(1) -> B  else send c(2) -> B", false, false),
+        ("send c(0) -> B  else send c(2) -> B", true, false),
+    ] {
+        let model = format!(
+            "channel c(0..3)  action put, got
+             machine P {{ state A {{ {sends} }} final state B }}
+             machine Q {{ state A {{ receive c(1) -> B  receive c(n) as got if n > 1 -> B }} final state B }}
+             property never_got: always !can(got)"
+        );
+        let desk = Desk::with(&[("m.kin", &model)]);
+        desk.run("check m.kin --property never_got", i32::from(can_get));
+        if !is_testable {
+            desk.run("test run m.kin --sut true", 2).says("an action on a `receive` with no buffer");
+        }
+    }
+}
+
+#[test]
 fn nothing_that_is_written_is_ignored() {
     let check = |text: &str, status| Desk::with(&[("m.kin", text)]).run("check m.kin", status);
     check("var x: 0..3 machine M { provided x == 1 provided x == 0 final state A { step { assert false } } }", 0);

@@ -5,6 +5,7 @@
 //! states that the replies allow. All of it recurses: call it under [`kindred_source::with_deep_stack`].
 
 mod adapter;
+mod cases;
 mod channels;
 mod eliminate;
 mod evaluate;

@@ -86,6 +86,11 @@ impl State {
         self.values.iter().chain(self.queues.iter().flatten())
     }
 
+    /// Those that can still change anything.
+    pub(crate) fn live_terms<'s>(&'s self, system: &'s System) -> impl Iterator<Item = &'s Term> {
+        self.relevant(system, &system.live).map(|it| it.1).chain(self.queues.iter().flatten())
+    }
+
     /// The values that matter, each with its position.
     pub(crate) fn relevant<'s>(
         &'s self,
@@ -124,8 +129,7 @@ impl Situation {
         }
         let mut eliminated = self.eliminated;
         if !constraints.is_empty() {
-            let live = state.relevant(system, &system.live).map(|it| it.1).chain(state.queues.iter().flatten());
-            let live = symbols_of(live);
+            let live = symbols_of(state.live_terms(system));
             constraints = connected(&constraints, live.clone()).into_iter().cloned().collect();
             eliminated += eliminate_past(&mut constraints, &live);
         }

@@ -1,7 +1,8 @@
 //! What a model may use if it is to be executed symbolically.
 
-use kindred_model::{Action, Control, Edge, Effect, Expr, ExprKind, Model, Placement, Selection};
+use kindred_model::{Action, Control, Edge, Effect, Expr, ExprKind, Initial, Model, Placement, Selection, VariableId};
 use kindred_source::{Diagnostic, Span};
+use rustc_hash::FxHashSet;
 
 /// To yield to an edge with parameters, each of their values is tried.
 pub const MOST_CHOICES: u32 = 1024;
@@ -47,6 +48,35 @@ fn check_edge(edge: &Edge) -> Result<(), Diagnostic> {
     Err(refusal(what, edge.span))
 }
 
+/// A step has the action of its first edge, so a rendezvous must not be seen as its receiver's.
+fn check_receivers(model: &Model) -> Result<(), Diagnostic> {
+    let edges = || model.machines.iter().flat_map(|it| &it.locations).flat_map(|it| &it.edges);
+    let declared = |channel: &Expr| match &channel.kind {
+        ExprKind::Read(place) if let Initial::Channels(ty) = model[place.variable].initial => {
+            Some((place.variable, ty))
+        }
+        _ => None,
+    };
+    // `None` may be any channel.
+    let mut unseen: FxHashSet<Option<VariableId>> = FxHashSet::default();
+    for edge in edges().filter(|edge| edge.label.is_none()) {
+        let Action::Send { channel, .. } = &edge.action else { continue };
+        if declared(channel).is_none_or(|(_, ty)| model[ty].capacity == 0) {
+            unseen.insert(declared(channel).map(|it| it.0));
+        }
+    }
+    let is_shown = |edge: &&Edge| match &edge.action {
+        Action::Receive { channel, .. } if edge.label.is_some() => declared(channel)
+            .map_or(!unseen.is_empty(), |(id, ty)| {
+                model[ty].capacity == 0 && (unseen.contains(&Some(id)) || unseen.contains(&None))
+            }),
+        _ => false,
+    };
+    edges().find(is_shown).map_or(Ok(()), |edge| {
+        Err(refusal("an action on a `receive` with no buffer", edge.span).help("put the `as` on each `send` instead"))
+    })
+}
+
 pub fn check(model: &Model) -> Result<(), Diagnostic> {
     let span = model.machines.first().map_or_else(Span::default, |machine| machine.span);
     if model.is_timed() || model.counted_time.is_some() {
@@ -62,5 +92,6 @@ pub fn check(model: &Model) -> Result<(), Diagnostic> {
         machine.provided.iter().try_for_each(check_expression)?;
         machine.locations.iter().flat_map(|location| &location.edges).try_for_each(check_edge)?;
     }
+    check_receivers(model)?;
     model.bridges.iter().try_for_each(|bridge| check_expression(&bridge.condition))
 }

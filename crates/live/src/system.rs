@@ -117,6 +117,8 @@ pub(crate) struct Part<'p> {
 pub(crate) struct Contender<'m> {
     pub switch: SwitchId,
     rivals: &'m [usize],
+    /// The question is whether an input can be given, which is asked only when nothing else can move.
+    is_at_rest: bool,
 }
 
 /// What fixes some of an edge's parameters.
@@ -356,15 +358,19 @@ impl<'m> System<'m> {
     }
 
     pub(crate) fn contender(&self, switch: SwitchId) -> Contender<'m> {
-        Contender { switch, rivals: &self.edge(switch).yields_to }
+        let edge = self.edge(switch);
+        Contender { switch, rivals: &edge.yields_to, is_at_rest: self.takes_input(edge) }
     }
 
     /// The edges that it yields to.
     pub(crate) fn rivals(&self, contender: Contender<'m>) -> impl Iterator<Item = Contender<'m>> {
         let Switch { machine, source, .. } = self.switches[contender.switch.0];
         let switches = &self.leaving[machine.index()][source.index()];
-        contenders(&self.model[machine][source].edges, contender.rivals)
-            .map(|(rival, rivals)| Contender { switch: switches[rival], rivals })
+        contenders(&self.model[machine][source].edges, contender.rivals).map(move |(rival, rivals)| Contender {
+            switch: switches[rival],
+            rivals,
+            ..contender
+        })
     }
 
     /// Whether the process may take the edge, whatever its action needs.
@@ -383,10 +389,8 @@ impl<'m> System<'m> {
         process: usize,
         mut condition: Term,
     ) -> Term {
-        let takes_input = |it: Contender| self.takes_input(self.edge(it.switch));
         for rival in self.rivals(contender) {
-            // An input comes only when nothing else can move.
-            if condition.truth() != Some(false) && (!takes_input(contender) || takes_input(rival)) {
+            if condition.truth() != Some(false) && (!rival.is_at_rest || self.takes_input(self.edge(rival.switch))) {
                 let mut steps = Vec::new();
                 self.fire(state, process, rival, None, &mut steps);
                 condition =

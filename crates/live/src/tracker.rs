@@ -12,6 +12,9 @@ use crate::term::Term;
 
 const MOST_STATES: usize = 10_000;
 const MOST_EXPECTED: usize = 12;
+/// A state is split by value once its formulas are this large, or if they grow at all among this many states.
+const HEAVY: u32 = 200;
+const CROWD: usize = 32;
 
 /// Why the states may not be the true ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +54,20 @@ fn on_state_alone(source: &Situation, step: &Step) -> Term {
     step.condition.clone().conjoin_to(&mut parts);
     let (choices, rest): (Vec<Term>, _) = parts.into_iter().partition(|part| part.mentions(|it| it.id >= first_own));
     if choices.iter().any(|part| part.mentions(|it| it.id < first_own)) { Term::Unknown } else { Term::all(rest) }
+}
+
+impl Candidate {
+    /// Adds it to the others, or its cases if it weighs more than is bearable.
+    fn join(self, solver: &mut Solver, bearable: u32, others: &mut Vec<Candidate>) {
+        match (self.situation.weight(solver.system) > bearable).then(|| self.situation.cases(solver)).flatten() {
+            Some(cases) => others.extend(cases.into_iter().map(|situation| Self {
+                situation,
+                trail: self.trail.clone(),
+                doubt: self.doubt,
+            })),
+            None => others.push(self),
+        }
+    }
 }
 
 /// There is none if one of them is sure.
@@ -131,8 +148,9 @@ impl Tracker {
     }
 
     /// Takes these and all that silent steps lead to. Ways that meet cannot be told apart, so both count.
-    fn close(&mut self, solver: &mut Solver, mut waiting: Vec<Candidate>) {
-        let (system, mut positions) = (solver.system, FxHashMap::<Vec<u8>, usize>::default());
+    fn close(&mut self, solver: &mut Solver, first: Vec<Candidate>) {
+        let (system, mut positions, mut waiting) = (solver.system, FxHashMap::<Vec<u8>, usize>::default(), Vec::new());
+        first.into_iter().for_each(|candidate| candidate.join(solver, HEAVY, &mut waiting));
         self.candidates.clear();
         while let Some(candidate) = waiting.pop() {
             let is_unseen =
@@ -153,8 +171,13 @@ impl Tracker {
                 self.loss = Some(Doubt::TooManyStates);
                 return;
             }
-            waiting
-                .extend(Vec::from_iter(steps.into_iter().filter_map(|step| self.successor(solver, &candidate, step))));
+            for step in steps {
+                let is_crowded = self.candidates.len() > CROWD;
+                let bearable = if is_crowded { candidate.situation.weight(system).min(HEAVY) } else { HEAVY };
+                if let Some(next) = self.successor(solver, &candidate, step) {
+                    next.join(solver, bearable, &mut waiting);
+                }
+            }
             self.candidates.push(candidate);
         }
     }

@@ -3,6 +3,7 @@
 mod abstractness;
 mod bad_systems;
 mod commands;
+mod hidden;
 #[path = "../program/mod.rs"]
 mod program;
 mod protocol;

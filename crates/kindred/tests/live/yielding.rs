@@ -102,3 +102,13 @@ fn rivals_that_double_with_each_transition_are_refused() {
     let desk = Desk::with(&[("m.kin", &model(&Vec::from_iter((0..90).map(link)), None))]);
     desk.run("check m.kin --assertions", 2).says("parts");
 }
+
+#[test]
+fn an_input_that_yields_bars_no_output() {
+    let model = "input go, a  output x, y  machine M {
+        state S { on go -> T } state T { emit x -> U  else(1) on a -> U  else(2) emit y -> U } state U
+    }";
+    let script = r#"read line; echo '{"idle": true}'; read line; echo '{"output": "y", "idle": true}'; read line"#;
+    Desk::with(&[("m.kin", model), ("sut.sh", script), ("go.suite", "go\n")])
+        .run("test run m.kin go.suite --sut 'sh sut.sh'", 0);
+}
