@@ -154,7 +154,7 @@ pub fn contenders<'e>(edges: &'e [Edge], rivals: &'e [usize]) -> impl Iterator<I
     let has_all_earlier = rivals.iter().max().is_none_or(|&last| rivals.len() == last + 1);
     rivals.iter().map(move |&rival| {
         let own = &edges[rival].yields_to[..];
-        let is_covered = has_all_earlier || own.iter().all(|edge| rivals.contains(edge));
+        let is_covered = has_all_earlier || rivals.starts_with(own) || own.iter().all(|edge| rivals.contains(edge));
         (rival, if is_covered { &[] } else { own })
     })
 }
