@@ -75,18 +75,20 @@ fn shared_doubt(candidates: &[Candidate]) -> Option<Doubt> {
     candidates.iter().map(|candidate| candidate.doubt).reduce(Option::and).flatten()
 }
 
-/// Whether testing an edge may fault there.
-fn fault(solver: &mut Solver, situation: &Situation, seen: Option<&Event>) -> Option<Doubt> {
-    solver.system.faults(&situation.state, seen).find_map(|(span, fault)| {
+/// The edges whose test may fault there, each with whether that depends on a value that the edge chooses.
+fn faults(solver: &mut Solver, situation: &Situation, seen: Option<&Event>) -> impl Iterator<Item = (Doubt, bool)> {
+    solver.system.faults(&situation.state, seen).filter_map(|(span, fault)| {
         let needs_choice = fault.mentions(|symbol| symbol.id >= situation.state.symbols.next);
         match solver.check(&situation.constraints, &[fault]) {
-            Answer::Solved => Some(Doubt::Fault(span)),
-            // The edge keeps its steps for all other values, and those are judged.
-            Answer::Unknown if needs_choice => None,
-            Answer::Unknown => Some(Doubt::Unsolved(span)),
+            Answer::Solved => Some((Doubt::Fault(span), needs_choice)),
+            Answer::Unknown => Some((Doubt::Unsolved(span), needs_choice)),
             Answer::Impossible => None,
         }
     })
+}
+
+fn fault(solver: &mut Solver, situation: &Situation) -> Option<Doubt> {
+    faults(solver, situation, None).next().map(|it| it.0)
 }
 
 impl Tracker {
@@ -114,7 +116,10 @@ impl Tracker {
 
     /// For a reply that no state allows: an edge that faults has no step, and might have allowed it.
     pub fn allow_for_faults(&mut self, solver: &mut Solver, seen: Option<&Event>) {
-        self.loss = self.loss.or_else(|| self.situations().find_map(|situation| fault(solver, situation, seen)));
+        // An edge that is only suspected to fault for some value keeps its steps for all others, and those were judged.
+        let excuses = |it: &(Doubt, bool)| !matches!(it, (Doubt::Unsolved(_), true));
+        let excuse = |situation| faults(solver, situation, seen).find(excuses).map(|it| it.0);
+        self.loss = self.loss.or_else(|| self.situations().find_map(excuse));
     }
 
     fn successor(&mut self, solver: &mut Solver, from: &Candidate, step: Step) -> Option<Candidate> {
@@ -131,7 +136,7 @@ impl Tracker {
         let conditions = step.conditions(None);
         let doubt = match solver.check(known, &conditions) {
             // What it yields to may have been passed over for a fault.
-            Answer::Solved if !edge.yields_to.is_empty() => from.doubt.or_else(|| fault(solver, &from.situation, None)),
+            Answer::Solved if !edge.yields_to.is_empty() => from.doubt.or_else(|| fault(solver, &from.situation)),
             Answer::Solved => from.doubt,
             Answer::Unknown => Some(Doubt::Unsolved(edge.span)),
             Answer::Impossible => {
@@ -256,7 +261,7 @@ impl Tracker {
             |candidate: &Candidate| system.steps(&candidate.situation.state, |edge| !system.takes_input(edge), None);
         let steps: Vec<Vec<Step>> = self.candidates.iter().map(own).collect();
         for candidate in &mut self.candidates {
-            candidate.doubt = candidate.doubt.or_else(|| fault(solver, &candidate.situation, None));
+            candidate.doubt = candidate.doubt.or_else(|| fault(solver, &candidate.situation));
         }
         if steps.iter().all(Vec::is_empty) {
             return true;

@@ -107,6 +107,14 @@ fn a_divisor_that_the_solver_cannot_judge_hides_no_failure() {
 }
 
 #[test]
+fn silence_is_no_pass_where_the_solver_cannot_rule_out_a_fault() {
+    let guard = format!("100 / (k * k * k - 1{}) > 0 && n > 5", "0".repeat(36));
+    let model = replying(&format!("state Work {{ for k in int emit done if {guard} -> Idle }}"));
+    let desk = Desk::with(&[("m.kin", &model), ("sut.sh", MUTE), ("go.suite", "go\n")]);
+    desk.run("test run m.kin go.suite --sut 'sh sut.sh'", 3);
+}
+
+#[test]
 fn a_wrong_value_is_a_failure_unless_its_own_guard_faults() {
     let guard = format!("100 / (k * k * k - 1{}) >= 0", "0".repeat(36));
     let model = format!(
